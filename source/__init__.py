@@ -1,0 +1,1 @@
+"""Reading code: checkouts, git, globs, languages, syntax trees and symbols. No store."""

@@ -1,0 +1,106 @@
+"""Finding the working folder that a path belongs to, by reading `.git` and not by running git."""
+
+import os
+
+SHARED_FOLDER = ".anchorwatch"
+
+
+class Checkout:
+    """One folder of files: a clone, a linked worktree, or a plain folder outside git."""
+
+    __slots__ = ("common_dir", "git_dir", "root")
+
+    def __init__(self, root: str, git_dir: str = "", common_dir: str = "") -> None:
+        self.root = root  # absolute, with symlinks resolved
+        self.git_dir = git_dir  # empty outside git
+        self.common_dir = common_dir  # the same for every worktree of a clone
+
+    def absolute(self, path: str) -> str:
+        return os.path.join(self.root, path)
+
+    def relative(self, path: str) -> str | None:
+        """The path as it is stored, or None when it (or a symlink in it) leads outside."""
+        real = os.path.realpath(self.absolute(path))
+        if real == self.root:
+            return ""
+        prefix = os.path.join(self.root, "")
+        return real[len(prefix) :].replace(os.sep, "/") if real.startswith(prefix) else None
+
+    def branch(self) -> str:
+        """The branch's name; empty on a detached head and outside git."""
+        head = _read(self.git_dir, "HEAD") if self.git_dir else ""
+        return head[16:] if head.startswith("ref: refs/heads/") else ""
+
+
+def ancestors(path: str) -> list[str]:
+    """The path itself, then each folder above it."""
+    chain = [os.path.realpath(path)]
+    while (parent := os.path.dirname(chain[-1])) != chain[-1]:
+        chain.append(parent)
+    return chain
+
+
+def find_git_checkout(path: str) -> Checkout | None:
+    """The nearest repository at or above the path, which need not exist yet."""
+    for folder in ancestors(path):
+        git_dir = os.path.join(folder, ".git")
+        if os.path.isfile(git_dir):
+            link = _read(folder, ".git").removeprefix("gitdir:").strip()
+            git_dir = os.path.realpath(os.path.join(folder, link))
+        if os.path.exists(os.path.join(git_dir, "HEAD")):
+            common_dir = os.path.normpath(os.path.join(git_dir, _read(git_dir, "commondir")))
+            return Checkout(folder, git_dir, common_dir)
+    return None
+
+
+def birthmark(common_dir: str) -> str:
+    """A value that survives moving a repository, and differs for a new one in the same place."""
+    try:
+        # Git writes this file once, when it creates the repository.
+        status = os.stat(os.path.join(common_dir, "description"))
+    except OSError:
+        return ""
+    return f"{status.st_ino}-{status.st_mtime_ns}"
+
+
+def upstreams(common_dir: str) -> list[str]:
+    """The origin that a repository was cloned from, then that one's origin, and so on."""
+    chain: list[str] = []
+    while url := _origin_url(common_dir):
+        url = url.removeprefix("file://")
+        if os.path.isabs(url) or url.startswith("."):
+            folder = os.path.realpath(os.path.join(os.path.dirname(common_dir), url))
+            source = find_git_checkout(folder)
+            common_dir = source.common_dir if source and source.root == folder else folder
+            if common_dir in chain:
+                break
+            chain.append(common_dir)
+        else:
+            chain.append(_address(url))
+            break
+    return chain
+
+
+def _address(url: str) -> str:
+    """`host/owner/name` for the ssh and https spellings alike, without credentials or a port."""
+    scheme, found, rest = url.partition("://")
+    host, _, path = rest.partition("/") if found else scheme.partition(":")
+    host = host.rpartition("@")[2].partition(":")[0]
+    return f"{host}/{path.strip('/').removesuffix('.git')}".lower()
+
+
+def _origin_url(common_dir: str) -> str:
+    section = _read(common_dir, "config").partition('[remote "origin"]')[2].partition("\n[")[0]
+    for line in section.splitlines():
+        key, _, value = line.partition("=")
+        if key.strip() == "url":
+            return value.strip().strip('"')
+    return ""
+
+
+def _read(folder: str, name: str) -> str:
+    try:
+        with open(os.path.join(folder, name), "rb") as file:
+            return os.fsdecode(file.read()).strip()
+    except OSError:
+        return ""

@@ -1,0 +1,104 @@
+"""Running git. `subprocess` is imported on use, because the hook rarely needs it."""
+
+import os
+
+from anchorwatch.source.errors import AnchorwatchError
+
+# A repository's own configuration must not make us run its programs or take its locks.
+_OPTIONS = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotepath=off")
+# Git hooks export these, and they would override the folder that we name.
+_REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
+
+
+class GitError(AnchorwatchError):
+    """Git is missing, or refused the command."""
+
+
+def run_git(root: str, *arguments: str, stdin: bytes = b"", timeout: float = 120) -> bytes:
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            ["git", "-C", root, *_OPTIONS, *arguments],
+            input=stdin,
+            capture_output=True,
+            timeout=timeout,
+            env=_environment(),
+        )
+    except FileNotFoundError:
+        raise GitError("git was not found.", "Install it, or put it on PATH.") from None
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git {arguments[0]} took over {timeout:g} s.", "Try again.") from None
+    if done.returncode:
+        raise GitError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace')}")
+    return done.stdout
+
+
+def git_says_yes(root: str, *arguments: str) -> bool:
+    """Whether a command exits with 0. Importing `subprocess` would take longer than running it."""
+    silence = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)]
+    command = ["git", "-C", root, *_OPTIONS, *arguments]
+    try:
+        child = os.posix_spawnp("git", command, _environment(), file_actions=silence)
+    except FileNotFoundError:
+        return False
+    return os.waitpid(child, 0)[1] == 0
+
+
+def git_output(root: str, *arguments: str, timeout: float = 120) -> str:
+    """The command's trimmed output; empty where git has no answer."""
+    try:
+        return run_git(root, *arguments, timeout=timeout).decode(errors="replace").strip()
+    except GitError:
+        return ""
+
+
+def git_paths(root: str, *arguments: str) -> list[str]:
+    """The paths that a command prints when it is given `-z`."""
+    return [path for path in os.fsdecode(run_git(root, *arguments)).split("\0") if path]
+
+
+def resolve_commit(root: str, ref: str) -> str:
+    """The commit that a user's ref names. Pass this on, never the ref: it could be an option."""
+    commit = git_output(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    if not commit:
+        raise GitError(
+            f"{ref!r} is not a commit in {root}.",
+            "Name a branch, tag or commit. A shallow clone must fetch it first.",
+        )
+    return commit
+
+
+def fork_point(root: str, ref: str) -> str:
+    """Where this branch left `ref`, so that later work on `ref` is not counted as ours."""
+    commit = resolve_commit(root, ref)
+    return git_output(root, "merge-base", commit, "HEAD") or commit
+
+
+def changed_paths(root: str, commit: str) -> list[str]:
+    """Files that differ between the commit and the working tree, untracked ones included."""
+    changed = git_paths(root, "diff", "-z", "--name-only", "--no-renames", commit, "--")
+    return changed + git_paths(root, "ls-files", "-z", "--others", "--exclude-standard")
+
+
+def read_blobs(root: str, names: list[str]) -> list[bytes | None]:
+    """The content of each `commit:path` or `:path`, or None where there is no such file."""
+    request = b"".join(os.fsencode(name.replace("\n", " ")) + b"\n" for name in names)
+    output = run_git(root, "cat-file", "--batch=%(objecttype) %(objectsize)", stdin=request)
+    blobs: list[bytes | None] = []
+    position = 0
+    for _ in names:
+        end = output.index(b"\n", position)
+        kind, _, size = output[position:end].rpartition(b" ")
+        position = end + 1
+        if not size.isdigit():
+            blobs.append(None)
+            continue
+        blobs.append(output[position : position + int(size)] if kind == b"blob" else None)
+        position += int(size) + 1
+    return blobs
+
+
+def _environment() -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    return kept | {"GIT_NO_LAZY_FETCH": "1"}

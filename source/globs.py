@@ -1,0 +1,110 @@
+"""Gitignore-style globs. They are matched without regexes, which the hook has no time to build."""
+
+from anchorwatch.source.errors import BadInput
+
+MAX_ALTERNATIVES = 256
+_WILDCARDS = frozenset("*?[")
+
+
+class Glob:
+    __slots__ = ("excludes", "folders_only", "segments")
+
+    def __init__(self, text: str) -> None:
+        self.excludes = text.startswith("!")
+        text = text.removeprefix("!")
+        self.folders_only = text.endswith("/")
+        self.segments = [part for part in text.split("/") if part not in ("", ".")]
+        if "/" not in text.rstrip("/") and self.segments:
+            self.segments.insert(0, "**")
+
+    def match_length(self, parts: list[str]) -> int:
+        """How many leading parts of a path match, at most; -1 for none. A folder covers all."""
+        reached = [0]
+        for segment in self.segments:
+            if segment == "**":
+                reached = list(range(reached[0], len(parts) + 1))
+            else:
+                reached = [i + 1 for i in reached if i < len(parts) and _fits(segment, parts[i])]
+            if not reached:
+                return -1
+        if self.folders_only:
+            return max((length for length in reached if length < len(parts)), default=-1)
+        return reached[-1]
+
+
+class Scope:
+    """A list of globs, of which the last match wins. With none, it is the whole project."""
+
+    __slots__ = ("globs", "is_limited")
+
+    def __init__(self, texts: "list[str] | tuple[str, ...]") -> None:
+        self.globs = [Glob(one) for text in texts for one in _expand(_normalise(text))]
+        self.is_limited = any(not glob.excludes for glob in self.globs)
+
+    def matches(self, path: str) -> bool:
+        glob = self._deciding_glob(path.split("/"))
+        return not self.is_limited if glob is None else not glob.excludes
+
+    def names(self, path: str) -> bool:
+        """Whether a glob singles the file out (`*.md`, `docs/**`), unlike `src/**` or `**`."""
+        parts = path.split("/")
+        return self.matches(path) and any(
+            not glob.excludes and _singles_out(glob, parts) for glob in self.globs
+        )
+
+    def _deciding_glob(self, parts: list[str]) -> Glob | None:
+        for glob in reversed(self.globs):
+            if glob.match_length(parts) >= 0:
+                return glob
+        return None
+
+
+def validate_glob(text: str) -> None:
+    glob = _normalise(text).removeprefix("!")
+    if not glob or ".." in glob.split("/"):
+        raise BadInput(f"The glob {text!r} is not inside the project.", "Write it like src/**.")
+    for opening, closing in ("[]", "{}"):
+        if glob.count(opening) != glob.count(closing):
+            raise BadInput(f"The glob {text!r} has an unmatched {opening} or {closing}.")
+    _expand(glob)
+
+
+def _singles_out(glob: Glob, parts: list[str]) -> bool:
+    length = glob.match_length(parts)
+    if length == len(parts) and glob.segments and glob.segments[-1].strip("*."):
+        return True
+    return length >= 0 and not {"doc", "docs", "documentation"}.isdisjoint(glob.segments)
+
+
+def _normalise(text: str) -> str:
+    return text.strip().replace("\\", "/")
+
+
+def _expand(text: str) -> list[str]:
+    """`*.{ts,tsx}` as two globs."""
+    pending, expanded = [text], []
+    while pending:
+        glob = pending.pop()
+        end = glob.find("}")
+        start = glob.rfind("{", 0, max(end, 0))
+        if start < 0:
+            expanded.append(glob)
+            continue
+        options = glob[start + 1 : end].split(",")
+        pending += [glob[:start] + option.strip() + glob[end + 1 :] for option in options]
+        if len(pending) + len(expanded) > MAX_ALTERNATIVES:
+            raise BadInput(f"The glob {text!r} has over {MAX_ALTERNATIVES} alternatives.")
+    return expanded
+
+
+def _fits(segment: str, name: str) -> bool:
+    if segment == name:  # also a folder that is really called `[id]`
+        return True
+    if _WILDCARDS.isdisjoint(segment):
+        return False
+    prefix, star, suffix = segment.partition("*")
+    if star and _WILDCARDS.isdisjoint(prefix + suffix):
+        return name.startswith(prefix) and name[len(prefix) :].endswith(suffix)
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(name, segment)

@@ -1,0 +1,157 @@
+"""What we know about each kind of file. A language is one row of LANGUAGES."""
+
+# How comments look where there is no grammar to say. Each is the source of a bytes regex.
+_HASH = rb"(?<!\S)#[^\n]*"
+_SLASHES = rb"(?<![:\w/])//[^\n]*"
+_BLOCK = rb"(?<![\w*/])/\*.*?(?:\*/|\Z)"
+_DASHES = rb"--[^\n]*"
+_SEMICOLON = rb"(?<!\S);[^\n]*"
+_MARKUP = rb"<!--.*?(?:-->|\Z)"
+_TEMPLATE = (
+    rb"\{#[^\n]{0,2000}?#\}|\{\{!.*?(?:\}\}|\Z)|<%#.*?(?:%>|\Z)"
+    rb"|\{% ?comment\b.*?(?:endcomment ?%\}|\Z)"
+)
+_C_STYLE = (_SLASHES, _BLOCK)
+
+
+class Language:
+    def __init__(
+        self,
+        name: str,
+        files: str,
+        grammar: str = "",
+        *,
+        comments: tuple[bytes, ...] = (),
+        opaque: str = "",
+        blocks: str = "",
+        definitions: str = "",
+        empty_body: str = "",
+        docstrings: bool = False,
+        prose: bool = False,
+    ) -> None:
+        self.name = name  # as ast-grep spells it
+        self.files = files.split()  # suffixes, file names, and `!interpreter` for a shebang
+        self.grammar = grammar  # the wheel's module, then `:function` unless that is `language`
+        self.comments = comments
+        self.opaque = opaque.split()  # leaves of the tree that `comments` applies inside
+        self.blocks = frozenset(blocks.split())  # nodes whose children are statements
+        self.definitions = definitions.split()
+        self.empty_body = empty_body  # what a block needs when its last statement is removed
+        self.docstrings = docstrings
+        self.prose = prose
+
+
+_JS_BLOCKS = "program statement_block class_body switch_case switch_default"
+_JS_DEFINITIONS = (
+    "function_declaration generator_function_declaration class_declaration method_definition"
+    " variable_declarator"
+)
+_TS_DEFINITIONS = (
+    f"{_JS_DEFINITIONS} abstract_class_declaration interface_declaration enum_declaration"
+    " type_alias_declaration internal_module public_field_definition"
+)
+_C_BLOCKS = (
+    "translation_unit compound_statement declaration_list field_declaration_list case_statement"
+    " preproc_if preproc_ifdef preproc_else preproc_elif"
+)
+_C_DEFINITIONS = "function_definition struct_specifier enum_specifier union_specifier"
+
+# fmt: off
+LANGUAGES = (
+    Language("python", ".py .pyi .pyw .bzl .tac sconstruct !python", "tree_sitter_python",
+             blocks="module block decorated_definition", empty_body="pass", docstrings=True,
+             definitions="function_definition class_definition"),
+    Language("javascript", ".js .jsx .mjs .cjs !node", "tree_sitter_javascript",
+             blocks=_JS_BLOCKS, definitions=_JS_DEFINITIONS),
+    Language("typescript", ".ts .mts .cts !deno", "tree_sitter_typescript:language_typescript",
+             blocks=_JS_BLOCKS, definitions=_TS_DEFINITIONS),
+    Language("tsx", ".tsx", "tree_sitter_typescript:language_tsx",
+             blocks=_JS_BLOCKS, definitions=_TS_DEFINITIONS),
+    Language("go", ".go", "tree_sitter_go",
+             blocks="source_file block statement_list import_spec_list field_declaration_list",
+             definitions="function_declaration method_declaration type_spec"),
+    Language("rust", ".rs", "tree_sitter_rust", blocks="source_file block declaration_list",
+             definitions="function_item struct_item enum_item trait_item impl_item mod_item"
+                         " macro_definition"),
+    Language("java", ".java", "tree_sitter_java",
+             blocks="program block class_body interface_body constructor_body"
+                    " switch_block_statement_group",
+             definitions="class_declaration interface_declaration enum_declaration"
+                         " record_declaration method_declaration constructor_declaration"),
+    Language("c", ".c .h", "tree_sitter_c", comments=_C_STYLE, opaque="preproc_arg",
+             blocks=_C_BLOCKS, definitions=_C_DEFINITIONS),
+    Language("cpp", ".cc .cpp .cxx .c++ .hh .hpp .hxx .ino .cu", "tree_sitter_cpp",
+             comments=_C_STYLE, opaque="preproc_arg", blocks=_C_BLOCKS,
+             definitions=f"{_C_DEFINITIONS} class_specifier namespace_definition"),
+    Language("csharp", ".cs .csx", "tree_sitter_c_sharp", comments=_C_STYLE, opaque="preproc_arg",
+             blocks="compilation_unit block declaration_list switch_section",
+             definitions="class_declaration interface_declaration struct_declaration"
+                         " enum_declaration record_declaration method_declaration"
+                         " constructor_declaration property_declaration"),
+    Language("ruby", ".rb .rake .gemspec .ru gemfile rakefile podfile vagrantfile !ruby",
+             "tree_sitter_ruby", blocks="program body_statement block_body then else do begin",
+             definitions="method singleton_method class module"),
+    Language("php", ".php .phtml !php", "tree_sitter_php:language_php",
+             comments=(_MARKUP,), opaque="text",
+             blocks="program compound_statement declaration_list case_statement",
+             definitions="function_definition method_declaration class_declaration"
+                         " interface_declaration trait_declaration enum_declaration"),
+    Language("bash", ".sh .bash .zsh .bats .bashrc .zshrc .envrc !bash !sh !zsh !dash",
+             "tree_sitter_bash", comments=(_HASH,), opaque="heredoc_body heredoc_content",
+             blocks="program compound_statement do_group if_statement elif_clause else_clause"
+                    " case_item subshell",
+             definitions="function_definition", empty_body=":"),
+    Language("json", ".json .jsonc .babelrc .eslintrc", "tree_sitter_json",
+             blocks="document object array"),
+    Language("yaml", ".yaml .yml", "tree_sitter_yaml", comments=(_HASH,), opaque="block_scalar",
+             blocks="block_mapping block_sequence flow_mapping flow_sequence"),
+    Language("toml", ".toml pipfile", "tree_sitter_toml",
+             blocks="document table table_array_element array"),
+    Language("notebook", ".ipynb"),
+    Language("sql", ".sql .psql .ddl", comments=(_DASHES, _BLOCK)),
+    Language("lua", ".lua .hs .elm", comments=(rb"--\[\[.*?(?:\]\]|\Z)|\{-.*?(?:-\}|\Z)", _DASHES)),
+    Language("c-like", ".kt .kts .swift .scala .dart .groovy .gradle .proto .css .scss .less .m .mm"
+                       " .zig .sol .json5 .prisma .fs go.mod go.work jenkinsfile",
+             comments=_C_STYLE),
+    Language("markup", ".html .htm .xml .svg .csproj .props .plist .jinja .j2 .erb .hbs .twig",
+             comments=(_MARKUP, _TEMPLATE, *_C_STYLE)),
+    Language("component", ".vue .svelte .astro", comments=(_MARKUP, *_C_STYLE)),
+    Language("ini", ".ini .cfg .conf .properties .editorconfig .npmrc",
+             comments=(_HASH, _SEMICOLON)),
+    Language("lisp", ".el .clj .cljs .edn .lisp .scm .asm", comments=(_SEMICOLON,)),
+    Language("hcl", ".tf .tfvars .hcl .nix", comments=(_HASH, *_C_STYLE)),
+    Language("powershell", ".ps1 .psm1", comments=(rb"<#.*?(?:#>|\Z)", _HASH)),
+    Language("batch", ".bat .cmd", comments=(rb"(?im:^[ \t]*@?(?:rem\b|::)[^\n]*)",)),
+    # Lock files are read as prose: what they list follows from the manifests, which are checked.
+    Language("prose", ".md .mdx .mdc .markdown .rst .txt .adoc .org .tex .po .pot .lock .lockb"
+                      " .patch .diff .log .map .cursorrules .windsurfrules readme license licence"
+                      " copying notice authors changelog changes news todo install contributors"
+                      " package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum map.yaml",
+             prose=True),
+)
+# fmt: on
+OTHER = Language("other", "", comments=(_HASH,))
+
+_BY_FILE = {file: language for language in LANGUAGES for file in language.files}
+_TEXT_MANIFESTS = ("requirements", "constraints", "cmakelists", "conanfile")
+
+
+def language_of(path: str, data: bytes = b"") -> Language:
+    """By the file's name, else by its shebang. Editors' and agents' opinions are not asked."""
+    folder, _, name = path.lower().rpartition("/")
+    _, dot, suffix = name.rpartition(".")
+    if suffix == "txt" and any(w in name or folder.endswith(w) for w in _TEXT_MANIFESTS):
+        return OTHER
+    if data.startswith(b"#!") and not dot:
+        for word in reversed(data[:200].splitlines()[0].decode(errors="replace").split()):
+            if language := _BY_FILE.get("!" + word.rpartition("/")[2].rstrip("0123456789.")):
+                return language
+        return OTHER
+    return _BY_FILE.get(name) or _BY_FILE.get(dot + suffix) or OTHER
+
+
+def language_named(name: str) -> Language | None:
+    """By its name or its suffix, as in `python`, `py` or `C++`."""
+    name = name.lower().replace("#", "s")
+    by_name = (language for language in LANGUAGES if language.name == name)
+    return next(by_name, None) or _BY_FILE.get(f".{name}") or _BY_FILE.get(f"!{name}")

@@ -1,0 +1,109 @@
+"""The functions, classes and other definitions in a file."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from tree_sitter import Node, Query, QueryCursor
+
+from anchorwatch.source.grammars import load_grammar
+from anchorwatch.source.languages import Language
+from anchorwatch.source.syntax import SourceFile
+
+_BINDINGS = ("variable_declarator", "public_field_definition")  # definitions only of a function
+
+
+@dataclass(frozen=True, slots=True)
+class Symbol:
+    qualified_name: str  # `Session.refresh`
+    start: int  # byte offsets, decorators included
+    end: int
+    name_start: int
+    name_end: int
+    first_line: int
+    last_line: int
+
+    def is_called(self, name: str) -> bool:
+        """`refresh`, `Session.refresh` and `Session::refresh` all name the method."""
+        return f".{self.qualified_name}".endswith("." + name.replace("::", ".").replace("#", "."))
+
+
+def symbols_in(source: SourceFile, span: tuple[int, int] | None = None) -> list[Symbol]:
+    """Every definition in order, outer before inner; with `span`, those that overlap it."""
+    if not source.language.definitions or source.tree is None:
+        return []
+    cursor = QueryCursor(_query(source.language))
+    if span:
+        cursor.set_byte_range(*span)
+    nodes = cursor.captures(source.tree.root_node).get("definition", [])
+    symbols: list[Symbol] = []
+    enclosing: list[Symbol] = []
+    for node in sorted(nodes, key=lambda node: (node.start_byte, -node.end_byte)):
+        if (name := _name_node(node)) is None:
+            continue
+        while enclosing and enclosing[-1].end <= node.start_byte:
+            enclosing.pop()
+        owner = enclosing[-1].qualified_name if enclosing else _receiver(node)
+        outer = node.parent if node.parent and node.parent.type == "decorated_definition" else node
+        symbol = Symbol(
+            f"{owner}.{_text(name)}".lstrip(".").replace("::", "."),
+            outer.start_byte,
+            node.end_byte,
+            name.start_byte,
+            name.end_byte,
+            source.line_of(outer.start_byte),
+            source.line_of(node.end_byte - 1),
+        )
+        symbols.append(symbol)
+        enclosing.append(symbol)
+    return symbols
+
+
+def symbol_at(source: SourceFile, offset: int) -> Symbol | None:
+    """The innermost definition around an offset."""
+    around = [s for s in symbols_in(source, (offset, offset + 1)) if s.start <= offset < s.end]
+    return around[-1] if around else None
+
+
+def find_symbol(symbols: list[Symbol], name: str) -> Symbol | None:
+    """The definition that a name means: the least nested one that answers to it."""
+    named = [symbol for symbol in symbols if symbol.is_called(name)]
+    return min(named, key=lambda symbol: len(symbol.qualified_name), default=None)
+
+
+@cache
+def _query(language: Language) -> Query:
+    kinds = " ".join(f"({kind})" for kind in language.definitions)
+    return Query(load_grammar(language.grammar), f"[{kinds}] @definition")
+
+
+def _name_node(node: Node) -> Node | None:
+    if node.type in _BINDINGS:
+        value = node.child_by_field_name("value")
+        if value is None or "function" not in value.type:
+            return None
+    if node.type.endswith("_specifier") and node.child_by_field_name("body") is None:
+        return None  # `struct point p;` uses a type and defines none
+    if name := node.child_by_field_name("name"):
+        return name
+    # C nests the name in declarators, and a Rust `impl` is named by its type.
+    field = "type" if node.type == "impl_item" else "declarator"
+    name = node.child_by_field_name(field)
+    while name is not None:
+        inner = name.child_by_field_name(field)
+        if inner is None and name.type == "reference_declarator":
+            inner = name.named_child(0)
+        if inner is None:
+            break
+        name = inner
+    return name
+
+
+def _receiver(node: Node) -> str:
+    """The type that a Go method belongs to."""
+    receiver = node.child_by_field_name("receiver")
+    words = _text(receiver).partition("[")[0].strip("()").replace("*", " ") if receiver else ""
+    return words.split()[-1] if words.strip() else ""
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")

@@ -1,0 +1,136 @@
+"""A file's text and its syntax: what is code, what is comment, and where a statement ends.
+
+Offsets count bytes of UTF-8. Lines and columns start at 1, and columns count characters.
+"""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from itertools import accumulate
+
+from anchorwatch.source.languages import language_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tree_sitter import Node, Tree
+
+_QUOTED = rb"""(?<!\w)(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
+_STRING_PARTS = ("string_content", "escape_sequence", "string", "concatenated_string")
+
+
+class SourceFile:
+    """A saved file, an unsaved buffer or a proposed edit. It parses only when asked to."""
+
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path  # relative to the project root
+        self.data = data
+        self.language = language_of(path, data)
+        self._tree: Tree | None = None
+        self._stale_tree: Tree | None = None
+        self._comments: dict[int, list[int]] = {}
+
+    @property
+    def tree(self) -> Tree | None:
+        if self._tree is None and self.language.grammar:
+            from anchorwatch.source.grammars import parse
+
+            self._tree = parse(self.language.grammar, self.data, self._stale_tree)
+            self._stale_tree = None
+        return self._tree
+
+    def edited(self, start: int, end: int, text: bytes) -> SourceFile:
+        """The file with one span replaced. Its parse reuses what did not change."""
+        after = SourceFile(self.path, self.data[:start] + text + self.data[end:])
+        tree = self._tree or self._stale_tree
+        if tree is not None and after.language is self.language:
+            new_end = start + len(text)
+            points = self._point(start), self._point(end), after._point(new_end)
+            after._stale_tree = tree.copy()
+            after._stale_tree.edit(start, end, new_end, *points)
+        return after
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        lines = self.data.splitlines(keepends=True)
+        if lines and not lines[-1].endswith((b"\n", b"\r")):
+            lines.pop()
+        return [0, *accumulate(map(len, lines))]
+
+    def line_of(self, offset: int) -> int:
+        from bisect import bisect_right
+
+        return bisect_right(self.line_starts, offset)
+
+    def column_of(self, offset: int) -> int:
+        start = self.line_starts[self.line_of(offset) - 1]
+        return len(self.data[start:offset].decode(errors="replace")) + 1
+
+    def line_span(self, line: int) -> tuple[int, int]:
+        """Where a line starts, and where the next one does."""
+        starts = self.line_starts
+        return starts[line - 1], starts[line] if line < len(starts) else len(self.data)
+
+    def line_text(self, line: int) -> str:
+        start, end = self.line_span(line)
+        return self.data[start:end].decode(errors="replace").rstrip("\r\n")
+
+    def is_code(self, offset: int) -> bool:
+        """False inside a comment or a docstring. Strings are code."""
+        if self.language.name == "notebook":
+            return _inside(self._notebook_code, offset)
+        if self.tree is None:
+            return not self._in_plain_comment(offset, 0, len(self.data))
+        node = self.tree.root_node.descendant_for_byte_range(offset, offset + 1)
+        if node is None:
+            return True
+        if node.type in self.language.opaque:
+            return not self._in_plain_comment(offset, node.start_byte, node.end_byte)
+        return "comment" not in node.type and not (self.language.docstrings and _is_docstring(node))
+
+    def statement_at(self, offset: int) -> Node | None:
+        """The innermost statement (or entry of a data file) around an offset."""
+        node = self.tree and self.tree.root_node
+        leaf = node and node.descendant_for_byte_range(offset, offset + 1)
+        statement = None
+        while node is not None and leaf is not None and node != leaf:
+            child = node.child_with_descendant(leaf)
+            if node.type in self.language.blocks:
+                statement = child
+            node = child
+        return statement
+
+    @cached_property
+    def _notebook_code(self) -> list[int]:
+        from anchorwatch.source.notebooks import code_boundaries
+
+        return code_boundaries(self.data)
+
+    def _in_plain_comment(self, offset: int, start: int, end: int) -> bool:
+        if not self.language.comments:
+            return False
+        if start not in self._comments:
+            # Strings are matched too, so that a comment's mark inside one is passed over.
+            pattern = re.compile(b"%s|(%s)" % (_QUOTED, b"|".join(self.language.comments)), re.S)
+            found = pattern.finditer(self.data, start, end)
+            self._comments[start] = [edge for one in found if one[1] for edge in one.span()]
+        return _inside(self._comments[start], offset)
+
+    def _point(self, offset: int) -> tuple[int, int]:
+        return self.data.count(b"\n", 0, offset), offset - self.data.rfind(b"\n", 0, offset) - 1
+
+
+def _inside(boundaries: list[int], offset: int) -> bool:
+    """Whether the offset is in one of the spans, given as start, end, start, end…"""
+    from bisect import bisect_right
+
+    return bisect_right(boundaries, offset) % 2 == 1
+
+
+def _is_docstring(leaf: Node) -> bool:
+    if leaf.type not in _STRING_PARTS:
+        return False
+    node = leaf.parent
+    while node is not None and node.type in _STRING_PARTS:
+        node = node.parent
+    return node is not None and node.type == "expression_statement" and node.child_count == 1

@@ -1,0 +1,134 @@
+"""Reading the YAML that people write, with the line of every value.
+
+Scalars stay text, so `id: 1.10`, `due: 2027-03-01` and `signal: no` mean what they say.
+"""
+
+import re
+from typing import Any
+
+import yaml
+
+from anchorwatch.source.errors import AnchorwatchError, Problem
+from anchorwatch.source.files import to_text
+
+MAX_YAML_BYTES = 4 * 1024 * 1024
+MAX_VALUES = 500_000  # with aliases expanded
+MAX_DEPTH = 50
+_CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_NULLS = ("", "~", "null", "Null", "NULL")
+
+
+class YamlMapping(dict[str, Any]):
+    def __init__(self, line: int) -> None:
+        self.line = line
+        self.lines: dict[str, int] = {}  # of each key
+
+
+class YamlList(list[Any]):
+    def __init__(self, line: int) -> None:
+        self.line = line
+        self.lines: list[int] = []  # of each item
+
+
+class YamlError(AnchorwatchError):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(str(problem))
+        self.problem = problem
+
+
+def load_yaml(path: str, data: bytes) -> tuple[Any, list[Problem]]:
+    """The document and its lesser mistakes. Raises YamlError when it cannot be read at all."""
+    if len(data) > MAX_YAML_BYTES:
+        raise YamlError(Problem(path, 0, f"The file is over {MAX_YAML_BYTES >> 20} MB."))
+    text = to_text(data)
+    if conflict := _CONFLICT.search(text):
+        line = text.count("\n", 0, conflict.start()) + 1
+        message = "This file has merge-conflict markers. Keep the right side and remove them."
+        raise YamlError(Problem(path, line, message))
+    builder = _Builder(path)
+    try:
+        for event in yaml.parse(text, yaml.CSafeLoader):
+            builder.take(event)
+    except yaml.YAMLError as error:
+        raise YamlError(_describe(path, text, error)) from None
+    return (builder.documents or [None])[0], builder.problems
+
+
+def _describe(path: str, text: str, error: yaml.YAMLError) -> Problem:
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        return Problem(path, 0, f"This is not valid YAML: {str(error).splitlines()[0]}.")
+    index = error.problem_mark.line
+    line = "".join(text.split("\n")[index : index + 1])
+    if "\t" in line:
+        remedy = "Indent with spaces, not tabs."
+    else:
+        remedy = "Check the indentation, and quote text that starts with * or ! or contains ': '."
+    return Problem(path, index + 1, f"This is not valid YAML: {error.problem}. {remedy}")
+
+
+class _Builder:
+    """Builds from events with a stack of its own: the C composer recurses without a limit."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.problems: list[Problem] = []
+        self.documents = YamlList(1)
+        self.open: list[tuple[YamlList, str | None, int]] = [(self.documents, None, 0)]
+        self.anchors: dict[str | None, tuple[Any, int]] = {}
+        self.values = 0
+
+    def take(self, event: Any) -> None:
+        value: Any
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.ScalarEvent):
+            value = None if not event.style and event.value in _NULLS else event.value
+            if value is None and event.tag and event.tag.startswith("!"):
+                value = event.tag  # an unquoted exclusion, such as !src/legacy/**
+            self.anchors[event.anchor] = (value, 1)
+            self._add(value, line, 1)
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                self._refuse(line, f"*{event.anchor} names no anchor. Quote it if it is text.")
+            value, size = self.anchors[event.anchor]
+            self._add(value, line, size)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            if len(self.open) > MAX_DEPTH:
+                self._refuse(line, f"Values are nested over {MAX_DEPTH} deep. Flatten them.")
+            self.open.append((YamlList(line), event.anchor, self.values))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            items, anchor, values_before = self.open.pop()
+            value = self._pair_up(items) if isinstance(event, yaml.MappingEndEvent) else items
+            self.anchors[anchor] = (value, self.values - values_before + 1)
+            self._add(value, items.line, 1)
+
+    def _add(self, value: Any, line: int, size: int) -> None:
+        self.values += size
+        if self.values > MAX_VALUES:
+            self._refuse(
+                line, f"The file expands to over {MAX_VALUES:,} values. Use fewer aliases."
+            )
+        items = self.open[-1][0]
+        if items is self.documents and items and value is not None:
+            self.problems.append(Problem(self.path, line, "Only the first document is read."))
+        items.append(value)
+        items.lines.append(line)
+
+    def _pair_up(self, items: YamlList) -> YamlMapping:
+        mapping = YamlMapping(items.line)
+        merged: list[Any] = []
+        for key, value, line in zip(items[::2], items[1::2], items.lines[::2], strict=True):
+            if key == "<<":
+                merged += value if isinstance(value, list) else [value]
+                continue
+            name = key if isinstance(key, str) else "?"
+            if name in mapping:
+                self.problems.append(Problem(self.path, line, f"{name} is given twice. Keep one."))
+            mapping[name], mapping.lines[name] = value, line
+        for base in merged:
+            for name, value in base.items() if isinstance(base, YamlMapping) else ():
+                if name not in mapping:
+                    mapping[name], mapping.lines[name] = value, base.lines[name]
+        return mapping
+
+    def _refuse(self, line: int, message: str) -> None:
+        raise YamlError(Problem(self.path, line, message))

@@ -1,0 +1,124 @@
+import json
+import textwrap
+
+import pytest
+
+from anchorwatch.source.globs import Scope
+from anchorwatch.source.languages import LANGUAGES
+from anchorwatch.source.symbols import symbols_in
+from anchorwatch.source.syntax import SourceFile
+from anchorwatch.source.terms import Terms
+
+
+def check(path, marked, term="pickle"):
+    """The matches must be exactly the «marked» ones."""
+    text = textwrap.dedent(marked)
+    data = text.replace("«", "").replace("»", "").encode()
+    for start, end, _ in reversed(Terms([term]).in_code(SourceFile(path, data))):
+        data = data[:start] + "«".encode() + data[start:end] + "»".encode() + data[end:]
+    assert data.decode() == text
+
+
+@pytest.mark.parametrize(
+    ("path", "marked"),
+    [
+        (
+            "a.py",
+            '"""pickle"""\nimport «pickle»  # pickle\ndef f():\n  "a\\n pickle"\n  g("«pickle»")',
+        ),
+        ("a.py", 'def broken(:\n    # pickle\n    «pickle».loads(f"{«pickle»}"'),
+        ("a.js", '/* pickle */ const a = require("«pickle»"); // pickle'),
+        ("a.ts", "/** pickle */ let a: «Pickle» = `// «pickle»`"),
+        ("a.tsx", "const a = <«Pickle»>{/* pickle */}</«Pickle»>"),
+        ("a.go", 'package a\n// pickle\nimport "«pickle»"'),
+        ("a.rs", "/// pickle\n//! pickle\n/* /* a */ pickle */ use «pickle»::a;"),
+        ("A.java", "/** pickle */ import «pickle».A; // pickle"),
+        ("a.c", "#include <«pickle».h>\n#define A «pickle» // pickle\n/* pickle */"),
+        ("a.cpp", "// pickle\nauto a = «pickle»::load();"),
+        ("a.cs", "/// pickle\nusing «Pickle»;"),
+        ("a.rb", '=begin\npickle\n=end\nrequire "«pickle»" # pickle'),
+        ("a.php", "<!-- pickle --><?php # pickle\n«pickle»(); // pickle"),
+        ("a.sh", "# pickle\n«pickle» ${#a} «pickle»"),
+        ("bin/tool", '#!/usr/bin/env python3\n"""pickle"""\nimport «pickle»'),
+        ("a.json", '{"«pickle»": 1 // pickle\n}'),
+        ("a.yml", "# pickle\nrun: |\n  # pickle\n  «pickle»\na: «pickle» # pickle"),
+        ("a.toml", 'a = ["«pickle»"] # pickle'),
+        ("requirements-dev.txt", "# pickle\n«pickle»==1 # pickle\ngit+x#egg=«pickle»"),
+        ("Dockerfile", '# pickle\nRUN echo " # " && pip install «pickle»'),
+        ("a.sql", "-- pickle\nSELECT '--', «pickle» /* pickle\npickle */"),
+        ("a.html", "<!-- pickle --> {# pickle #} <script src='https://a/«pickle».js'>"),
+        ("a.kt", "// it's pickle\nimport «pickle».a"),
+    ],
+)
+def test_comments_never_count_and_strings_do(path, marked):
+    check(path, marked)
+
+
+@pytest.mark.parametrize(
+    ("term", "marked"),
+    [
+        ("requests", "max_requests requests2 «REQUESTS».get «requests»を \\n«requests»"),
+        ("caf", "café «caf»"),
+        ("旧決済", "新«旧決済»API"),
+        ("Größe", "«GRÖßE» größer"),
+        ("привет", "«Привет» приветы"),
+        ("git push --force", "«git  push \\\n --force» git push --force-with-lease"),
+        (".unwrap()", "a«.unwrap()»b a.unwrap_or()"),
+        ("==", "a«==»b"),
+    ],
+)
+def test_boundaries(term, marked):
+    check("a.unknown", marked, term)
+
+
+def test_only_code_cells_of_a_notebook_count():
+    cells = [
+        {"cell_type": "markdown", "source": ["pickle"]},
+        {"cell_type": "code", "source": ["# é pickle\n", "import «pickle»"], "outputs": ["pickle"]},
+    ]
+    check("a.ipynb", json.dumps({"cells": cells}, ensure_ascii=False))
+
+
+@pytest.mark.parametrize(
+    ("globs", "inside", "outside"),
+    [
+        ([], "a/b.py", None),
+        (["src/**"], "src/a/b.py", "vendor/src/a.py"),
+        (["./src"], "src/a.py", "vendor/src/a.py"),
+        (["src\\api\\"], "src/api/a.py", "src/api"),
+        (["*.{ts,tsx}"], "web/a.tsx", "web/a.js"),
+        (["src/*.py"], "src/a.py", "src/a/b.py"),
+        (["**/models/*_v?.py"], "models/a_v1.py", "models/a_v10.py"),
+        (["app/[id]/**"], "app/[id]/page.tsx", "app/x/page.tsx"),
+        (["src/**", "!src/legacy/**"], "src/a.py", "src/legacy/a.py"),
+        (["!tests/**"], "src/a.py", "tests/a.py"),
+    ],
+)
+def test_globs(globs, inside, outside):
+    assert Scope(globs).matches(inside)
+    assert outside is None or not Scope(globs).matches(outside)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "names"),
+    [
+        ("a.py", "class A:\n  @x\n  def f(s): pass\ndef g(): pass", ["A", "A.f", "g"]),
+        ("a.ts", "class A { f() {} }\nconst g = () => 1, n = 2", ["A", "A.f", "g"]),
+        ("a.go", "package a\ntype A struct{}\nfunc (a *A) f() {}", ["A", "A.f"]),
+        ("a.rs", "impl<T> A<T> { fn f() {} }", ["A", "A.f"]),
+        ("a.cpp", "int &A::f(struct p q) {}\nchar *g() {}", ["A.f", "g"]),
+        ("a.rb", "module A\n def self.f; end\nend", ["A", "A.f"]),
+    ],
+)
+def test_symbols(path, text, names):
+    assert [s.qualified_name for s in symbols_in(SourceFile(path, text.encode()))] == names
+
+
+@pytest.mark.parametrize(
+    "language", [one for one in LANGUAGES if one.grammar], ids=lambda a: a.name
+)
+def test_each_row_names_real_nodes(language):
+    grammar = SourceFile("a" + language.files[0], b"").tree.language
+    kinds = [*language.blocks, *language.definitions, *language.opaque]
+    known = {grammar.node_kind_for_id(number) for number in range(grammar.node_kind_count)}
+    assert set(kinds) - known <= {"declaration_list"}  # C shares its row's blocks with C++
