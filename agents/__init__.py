@@ -1,0 +1,1 @@
+"""The agents' door: MCP, hooks, transcripts and the team server."""

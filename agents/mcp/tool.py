@@ -1,0 +1,103 @@
+"""What a tool is: a flat schema, the check of its arguments, and a function to call."""
+
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from anchorwatch.memory.projects import Project, locate
+from anchorwatch.source.errors import BadInput
+
+_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+}
+
+
+@dataclass
+class Caller:
+    """One client's connection."""
+
+    actor: str
+    workspace: str
+    roots: Sequence[str] = ()
+    state: dict[str, Any] = field(default_factory=dict)  # what tools keep between calls
+
+    def absolute(self, path: str) -> str:
+        return os.path.join(self.workspace, os.path.expanduser(path))
+
+    def project(self, path: str = "") -> Project:
+        return locate(self.absolute(path), self.workspace)
+
+
+@dataclass(frozen=True)
+class Field:
+    type: str
+    description: str = ""
+    choices: Sequence[str] = ()  # advertised only: the core knows the aliases and gives the error
+    required: bool = False
+    items: str = "string"
+
+    def schema(self) -> dict[str, Any]:
+        schema = {
+            "type": self.type,
+            "description": self.description,
+            "enum": list(self.choices),
+            "items": {"type": self.items} if self.type == "array" else None,
+        }
+        return {key: value for key, value in schema.items() if value}
+
+    def convert(self, name: str, value: Any) -> Any:
+        """Accept what models often send instead: "3" for 3, one item for a list, JSON as text."""
+        if self.type == "string" and not isinstance(value, str | bool):
+            value = json.dumps(value, ensure_ascii=False)
+        elif self.type != "string" and isinstance(value, str):
+            value = _parsed(value)
+        if self.type == "array":
+            items = value if isinstance(value, list) else [value]
+            return [Field(self.items).convert(f"Each item of {name}", item) for item in items]
+        if self.type == "integer" and isinstance(value, float) and value.is_integer():
+            value = int(value)
+        if type(value) not in _PYTHON_TYPES[self.type]:
+            raise BadInput(f"{name} must be of type {self.type}, not {json.dumps(value)[:60]}.")
+        return value
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    run: Callable[..., Any]  # takes a Caller, then the arguments by name; gives text or JSON
+    fields: Mapping[str, Field]
+    read_only: bool = False
+
+    def schema(self) -> dict[str, Any]:
+        properties = {name: spec.schema() for name, spec in self.fields.items()}
+        required = [name for name, spec in self.fields.items() if spec.required]
+        return {"type": "object", "properties": properties} | (
+            {"required": required} if required else {}
+        )
+
+    def call(self, caller: Caller, arguments: Mapping[str, Any]) -> Any:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        if unknown := [name for name in given if name not in self.fields]:
+            valid = ", ".join(self.fields)
+            raise BadInput(f"{self.name} has no argument {unknown[0]!r}.", f"It takes: {valid}.")
+        for name, spec in self.fields.items():
+            if spec.required and name not in given:
+                valid = f"One of: {', '.join(spec.choices)}." if spec.choices else spec.description
+                raise BadInput(f"{self.name} needs {name}.", valid)
+        converted = {name: self.fields[name].convert(name, value) for name, value in given.items()}
+        return self.run(caller, **converted)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

@@ -1,0 +1,1 @@
+"""One module per subject; each lists its tools in TOOLS."""

@@ -1,0 +1,3 @@
+from anchorwatch.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Anchors, the checker, resolutions, states and the guard's verdict."""

@@ -1,0 +1,1 @@
+"""map.yaml: loading it, reconciling it with the code, and blast radius."""

@@ -1,0 +1,111 @@
+"""This thread's connection to the store. It needs APSW alone, so the hook can afford it."""
+
+from __future__ import annotations
+
+import _thread
+import os
+
+import apsw
+
+from anchorwatch.memory.home import home_path, make_private_folder
+from anchorwatch.source.errors import StoreError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+SCHEMA_VERSION = 1
+
+
+class Settings:
+    """What a process may choose before its first query."""
+
+    path = ""  # the team server keeps a brain of its own
+    lock_wait_ms = 30_000  # the hook waits far less
+
+
+class _Open(_thread._local):
+    connection: apsw.Connection | None = None
+    identity: tuple[str, int] | None = None
+
+
+_open = _Open()
+
+
+def store_path() -> str:
+    return Settings.path or home_path("memory.db")
+
+
+def connect(create: bool = False) -> apsw.Connection:
+    """Open the store, or reuse the connection while the file is still the same one.
+
+    Reading creates nothing: with no file, the connection is to an empty store in memory.
+    """
+    if _open.connection is not None and _open.connection.in_transaction:
+        return _open.connection
+    path = store_path()
+    try:
+        if create and not os.path.exists(path):
+            make_private_folder(os.path.dirname(path))
+            _create_empty(path)
+        identity = (path, os.stat(path).st_ino if os.path.exists(path) else 0)
+        if _open.connection is None or identity != _open.identity:
+            disconnect()
+            _open.connection = _prepare(path if identity[1] else ":memory:")
+            _open.identity = identity
+    except (apsw.Error, OSError) as error:
+        raise explain(error) from error
+    return _open.connection
+
+
+def disconnect() -> None:
+    if _open.connection is not None:
+        _open.connection.close(True)
+        _open.connection = None
+
+
+def select_rows(sql: str, parameters: tuple[Any, ...] = ()) -> list[Any]:
+    """Rows for the few queries that the hook runs. With no store there are none."""
+    if not os.path.exists(store_path()):
+        return []
+    try:
+        return connect().execute(sql, parameters).fetchall()
+    except apsw.Error as error:
+        raise explain(error) from error
+
+
+def explain(error: BaseException) -> StoreError:
+    if isinstance(error, apsw.CorruptError | apsw.NotADBError):
+        cause, remedy = "is corrupt", "Run `anchorwatch restore` to go back to a backup."
+    elif isinstance(error, apsw.BusyError | apsw.LockedError):
+        cause, remedy = "is locked by another process", "Try again, or end that process."
+    elif isinstance(error, apsw.FullError):
+        cause, remedy = "is on a full disk", "Free some space and try again."
+    else:
+        cause = f"cannot be used ({error})"
+        remedy = "Check its permissions and free space, or set ANCHORWATCH_HOME to another folder."
+    return StoreError(f"The store {store_path()} {cause}.", remedy)
+
+
+def _create_empty(path: str) -> None:
+    # Closing any descriptor of a file drops this process's locks on it, so another thread
+    # must not be able to open the file before ours is closed: it is linked into place.
+    draft = f"{path}.{os.urandom(4).hex()}.new"
+    os.close(os.open(draft, os.O_CREAT | os.O_WRONLY, 0o600))
+    try:
+        os.link(draft, path)
+    except FileExistsError:
+        return
+    finally:
+        os.unlink(draft)
+
+
+def _prepare(path: str) -> apsw.Connection:
+    connection = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
+    connection.set_busy_timeout(Settings.lock_wait_ms)
+    if connection.pragma("user_version") != SCHEMA_VERSION:
+        from anchorwatch.memory.store.migrations import migrate
+
+        migrate(connection, SCHEMA_VERSION, Settings.lock_wait_ms)
+    connection.execute("PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON; PRAGMA synchronous=FULL")
+    return connection

@@ -1,0 +1,73 @@
+"""Numbered, atomic migrations. Step N is the SQL files in `schema/000N/`, in name order.
+
+A released step is never edited.
+"""
+
+import os
+import time
+from pathlib import Path
+
+import apsw
+
+from anchorwatch.source.errors import StoreError
+
+SCHEMA_FOLDER = Path(__file__).parent / "schema"
+
+
+def migrate(connection: apsw.Connection, target: int, lock_wait_ms: int) -> None:
+    _checked_version(connection, target)
+    _use_wal(connection, time.monotonic() + lock_wait_ms / 1000)
+    connection.execute("BEGIN IMMEDIATE")
+    finished = False
+    try:
+        # Several processes may start at once, so the version is read again under the lock.
+        version = _checked_version(connection, target)
+        if 0 < version < target:
+            _back_up(connection.filename, version)
+        for step in range(version + 1, target + 1):
+            for script in sorted((SCHEMA_FOLDER / f"{step:04}").glob("*.sql")):
+                connection.execute(script.read_text(encoding="utf-8")).fetchall()
+            connection.pragma("user_version", step)
+        finished = True
+    finally:
+        if connection.in_transaction:
+            connection.execute("COMMIT" if finished else "ROLLBACK")
+
+
+def _checked_version(connection: apsw.Connection, target: int) -> int:
+    version, tables = connection.execute(
+        "SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version"
+    ).get
+    if version > target:
+        raise StoreError(
+            f"The store {connection.filename} has schema version {version},"
+            f" and this release reads up to {target}.",
+            "Upgrade Anchorwatch. The store was not changed.",
+        )
+    if version == 0 and tables:
+        raise StoreError(
+            f"{connection.filename} is another program's database.",
+            "Move it away, or set ANCHORWATCH_HOME to another folder.",
+        )
+    return int(version)
+
+
+def _use_wal(connection: apsw.Connection, deadline: float) -> None:
+    # SQLite does not apply the busy timeout when two processes change the journal mode at once.
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL").fetchall()
+            return
+        except apsw.BusyError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _back_up(path: str, version: int) -> None:
+    backup = Path(f"{path}.before-v{version + 1}")
+    backup.unlink(missing_ok=True)
+    os.close(os.open(backup, os.O_CREAT | os.O_WRONLY, 0o600))
+    reader = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)
+    reader.execute("VACUUM INTO ?", (str(backup),))
+    reader.close()
