@@ -1,0 +1,1 @@
+"""Reading a file again for the price of what changed."""
