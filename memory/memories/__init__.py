@@ -1,0 +1,1 @@
+"""Memories: what they hold, and how they are written, changed and forgotten."""

@@ -1,0 +1,90 @@
+"""A memory's content: plain text, or a JSON object of which some keys have a meaning."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from anchorwatch.memory.memories.vocabulary import AXES, match_choice
+from anchorwatch.memory.store.redaction import redact, redact_values
+from anchorwatch.source.errors import BadInput
+
+MAX_CONTENT_BYTES = 16 * 1024
+_MAX_NESTING = 32
+_LEADING_KEYS = ("title", "what", "subject", "predicate", "object", "why")
+_LABEL_KEYS = (*AXES, "affects", "supersedes_id", "evidence_refs")
+
+
+def clean_content(content: str) -> str:
+    """The content as it is kept: within the limit, and without credentials."""
+    content = content.strip()
+    if not content:
+        raise BadInput("content is empty.", "Send the text to remember.")
+    if (size := len(content.encode(errors="replace"))) > MAX_CONTENT_BYTES:
+        raise BadInput(
+            f"content is {size:,} bytes, over the limit of 16 KB.",
+            "Send a summary, or split it into several memories with one thread_id.",
+        )
+    # JSON escapes can hide a credential from a search of the text.
+    fields = content_fields(content)
+    if fields and (redacted := redact_values(fields)) != fields:
+        content = json.dumps(redacted, ensure_ascii=False)
+    return redact(content)
+
+
+def content_fields(content: str) -> dict[str, Any]:
+    """The keys of JSON content. Anything that is not a sound JSON object is text, and has none."""
+    if not content.startswith("{"):
+        return {}
+    try:
+        fields: dict[str, Any] = json.loads(content, parse_constant=str)
+    except (ValueError, RecursionError):
+        return {}
+    level: list[Any] = [fields]
+    for _ in range(_MAX_NESTING):
+        groups = (one.values() if isinstance(one, dict) else one for one in level)
+        level = [item for group in groups for item in group if isinstance(item, dict | list)]
+    return {} if level else fields
+
+
+def content_text(content: str) -> str:
+    """What the content says, as one readable text: for JSON, its values without the labels."""
+    fields = content_fields(content)
+    keys = dict.fromkeys(key for key in (*_LEADING_KEYS, *fields) if key not in _LABEL_KEYS)
+    parts = dict.fromkeys(text for key in keys for text in texts_in(fields.get(key)))
+    return " — ".join(parts) or content
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+    elif value is not None and not isinstance(value, bool) and (text := str(value).strip()):
+        yield text
+
+
+def axis_values(fields: dict[str, Any]) -> dict[str, str | None]:
+    """The three axes. A value that is not one of an axis's own stays in the content alone."""
+    return {
+        axis: match_choice(fields[axis], choices) if axis in fields else None
+        for axis, choices in AXES.items()
+    }
+
+
+def affected_places(fields: dict[str, Any], root: str = "") -> list[str]:
+    """`affects`, relative to the project's root and with forward slashes."""
+    places = []
+    for place in texts_in(fields.get("affects")):
+        if root and os.path.isabs(place):
+            place = os.path.realpath(place).removeprefix(root + os.sep)
+        places.append(place.replace("\\", "/"))
+    return list(dict.fromkeys(places))
+
+
+def superseded_id(fields: dict[str, Any]) -> int | None:
+    value = fields.get("supersedes_id")
+    if value in (None, ""):
+        return None
+    if not str(value).isdecimal() or len(str(value)) > 18:
+        raise BadInput("supersedes_id is not a memory id.", "Send the number that recall shows.")
+    return int(value)

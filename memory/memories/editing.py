@@ -1,0 +1,86 @@
+"""Changing a memory in place, and replacing one by a successor."""
+
+import dataclasses
+import time
+from typing import Any
+
+from anchorwatch.memory.memories.content import content_fields, superseded_id
+from anchorwatch.memory.memories.drafts import Draft
+from anchorwatch.memory.memories.models import Entity, Memory, find_memory
+from anchorwatch.memory.memories.storing import replace_memory
+from anchorwatch.memory.memories.vocabulary import DEFAULT_IMPORTANCE, LAYERS, choose
+from anchorwatch.memory.projects import Project
+from anchorwatch.memory.store.database import writing
+from anchorwatch.source.errors import BadInput
+
+
+def draft_of(memory: Memory) -> Draft:
+    """All that a stored memory holds, but for its project, its successor and its links."""
+    names = (field.name for field in dataclasses.fields(Draft))
+    kept = {name: getattr(memory, name) for name in names if not name.startswith("entity_")}
+    if memory.entity_id:
+        entity = Entity.get_by_id(memory.entity_id)
+        kept |= {"entity_name": entity.name, "entity_kind": entity.kind}
+    return Draft(**kept)
+
+
+def update_memory(
+    project: Project | None, memory_id: int, archived: bool | None = None, **changes: Any
+) -> None:
+    """Change the given fields of `Draft`; an empty text clears one. The id and the author stay."""
+    changes = {name: value for name, value in changes.items() if value is not None}
+    if not changes and archived is None:
+        raise BadInput("There is nothing to change.", "Send content, layer, importance or tags.")
+    if "entity_name" in changes:
+        changes.setdefault("entity_kind", None)
+    with writing():
+        memory = find_memory(memory_id)
+        draft = dataclasses.replace(draft_of(memory), updated_at=time.time(), **changes)
+        if archived is not None:
+            draft.archived_at = draft.updated_at if archived else None
+        if memory.layer == "caveat" and (
+            archived or choose("layer", draft.layer, LAYERS) != "caveat"
+        ):
+            raise BadInput(
+                f"Memory {memory_id} is a caveat, and a caveat is never demoted.",
+                "Correct its content, or forget it if it is wrong.",
+            )
+        replace_memory(memory_id, draft, memory.actor, project.root if project else "")
+        if draft.content == memory.content:
+            # Its paths were made relative to a checkout that may not be this one.
+            Memory.update(affects=memory.affects).where(Memory.id == memory_id).execute()
+        else:
+            apply_supersedes(memory_id, draft.content)
+
+
+def pin(memory_id: int, pinned: bool = True) -> None:
+    with writing():
+        if find_memory(memory_id).is_pinned != pinned:
+            update_memory(None, memory_id, importance=1.0 if pinned else DEFAULT_IMPORTANCE)
+
+
+def apply_supersedes(memory_id: int, content: str) -> None:
+    if (old_id := superseded_id(content_fields(content.strip()))) is not None:
+        supersede(old_id, memory_id)
+
+
+def supersede(old_id: int, new_id: int) -> None:
+    """Put a memory at the end of another's chain. Call it inside `writing()`."""
+    chain = _chain(old_id)
+    if new_id in chain[1:]:
+        return
+    if not set(chain).isdisjoint(_chain(new_id)):
+        raise BadInput(
+            f"Memory {new_id} cannot supersede {old_id}: the chain would be a circle.",
+            "Remember the decision as a new memory.",
+        )
+    latest = Memory.id == chain[-1]
+    Memory.update(superseded_by=new_id, updated_at=time.time()).where(latest).execute()
+
+
+def _chain(memory_id: int) -> list[int]:
+    chain = {memory_id: None}
+    while (successor := find_memory(memory_id).superseded_by) and successor not in chain:
+        memory_id = successor
+        chain[memory_id] = None
+    return list(chain)

@@ -1,0 +1,86 @@
+"""`remember`: what happens when a person or an agent gives one memory."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from anchorwatch.memory.memories.content import content_text
+from anchorwatch.memory.memories.drafts import Draft, draft_row
+from anchorwatch.memory.memories.editing import apply_supersedes, update_memory
+from anchorwatch.memory.memories.entities import register_entity
+from anchorwatch.memory.memories.models import find_memory
+from anchorwatch.memory.memories.repeats import exact_repeat, similar_by_words
+from anchorwatch.memory.memories.storing import insert_row, is_known
+from anchorwatch.memory.memories.vocabulary import choose
+from anchorwatch.memory.projects import Project
+from anchorwatch.memory.store.database import writing
+from anchorwatch.source.errors import BadInput
+
+_SHOWN_SIMILAR = 3
+_SHOWN_CHARACTERS = 160
+
+
+@dataclass(frozen=True)
+class Similar:
+    id: int
+    content: str
+    similarity: float
+
+
+@dataclass
+class Remembered:
+    memory_id: int
+    layer: str
+    repeat: bool | None = None  # it was there already, under this id
+    similar: list[Similar] | None = None
+    anchor_id: str | None = None
+    anchor: Any = None  # what the anchor flags today
+
+
+def remember(
+    project: Project | None,
+    draft: Draft,
+    actor: str,
+    *,
+    scope: str | None = None,
+    force: bool = False,
+) -> Remembered:
+    """Store a memory, unless it is an exact repeat and not forced. With no project it is global."""
+    if choose("scope", scope or "project", ("project", "global")) == "global":
+        owner = None
+    else:
+        owner = project
+    row = draft_row(draft, actor, project.root if project else "")
+    with writing():
+        if is_known(draft.uid, row["origin_key"]):
+            raise BadInput("This memory was stored before.", "Recall it, or update it by its id.")
+        row["project_id"] = owner.register() if owner else None
+        row["entity_id"] = register_entity(draft.entity_name, draft.entity_kind)
+        if not force and (memory_id := exact_repeat(row, is_dated=bool(draft.event_time))):
+            _reinforce(memory_id, row, draft)
+            return Remembered(memory_id, row["layer"], repeat=True)
+        similar = similar_by_words(row["content"], row["project_id"])
+        memory_id = insert_row(row, draft)
+        apply_supersedes(memory_id, row["content"])
+        return Remembered(memory_id, row["layer"], similar=_closest(similar) or None)
+
+
+def _reinforce(memory_id: int, row: dict[str, Any], draft: Draft) -> None:
+    """A repeat may add tags, raise the importance and bring a memory back from the archive."""
+    memory = find_memory(memory_id)
+    tags = list(dict.fromkeys([*memory.tags, *json.loads(row["tags"])]))
+    importance = max(memory.importance, draft.importance or 0)
+    if tags != memory.tags or importance != memory.importance or memory.archived_at:
+        update_memory(None, memory_id, tags=tags, importance=importance, archived=False)
+
+
+def _closest(similarities: dict[int, float]) -> list[Similar]:
+    closest: list[Similar] = []
+    for memory_id in sorted(similarities, key=lambda one: (-similarities[one], -one)):
+        memory = find_memory(memory_id)
+        if not memory.superseded_by:
+            text = content_text(memory.content)[:_SHOWN_CHARACTERS]
+            closest.append(Similar(memory_id, text, round(similarities[memory_id], 2)))
+        if len(closest) == _SHOWN_SIMILAR:
+            break
+    return closest

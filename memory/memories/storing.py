@@ -1,0 +1,90 @@
+"""Putting rows into the store, with their words. Everything here runs inside `writing()`."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from anchorwatch.memory.memories.content import content_fields, texts_in
+from anchorwatch.memory.memories.drafts import Draft, clean_name, draft_row
+from anchorwatch.memory.memories.entities import register_entity
+from anchorwatch.memory.memories.words import index_words
+from anchorwatch.memory.store.connection import connect
+
+
+def insert_memories(
+    project_id: int | None, drafts: Iterable[Draft], actor: str, root: str = ""
+) -> list[int | None]:
+    """The bulk path, for importers: each draft's new id, with no search for repeats.
+
+    A draft whose `uid` or `origin_key` is in the store, or was forgotten, is left out and gives
+    None. A `project_id` of None is global. Vectors are filled in later.
+    """
+    ids: list[int | None] = []
+    for draft in drafts:
+        row = draft_row(draft, actor, root)
+        if is_known(draft.uid, row["origin_key"]):
+            ids.append(None)
+            continue
+        entity_id = register_entity(draft.entity_name, draft.entity_kind)
+        ids.append(insert_row(row | {"project_id": project_id, "entity_id": entity_id}, draft))
+    return ids
+
+
+def insert_row(row: dict[str, Any], draft: Draft) -> int:
+    words = _searchable_words(row, draft)
+    row = row | {"word_count": len(words)}
+    connection = connect()
+    connection.execute(
+        f"INSERT INTO memory ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})",
+        tuple(row.values()),
+    )
+    memory_id = connection.last_insert_rowid()
+    _index(memory_id, words)
+    return memory_id
+
+
+def replace_memory(memory_id: int, draft: Draft, actor: str, root: str = "") -> None:
+    """Make a stored memory what the draft says. It keeps its id, uid, project and links."""
+    row = draft_row(draft, actor, root)
+    del row["uid"]
+    words = _searchable_words(row, draft)
+    row["word_count"] = len(words)
+    row["entity_id"] = register_entity(draft.entity_name, draft.entity_kind)
+    connect().execute(
+        f"UPDATE memory SET {', '.join(f'{column} = ?' for column in row)} WHERE id = ?",
+        (*row.values(), memory_id),
+    )
+    _index(memory_id, words)
+
+
+def is_known(uid: str | None, origin_key: str | None) -> bool:
+    """Whether a memory of either name is in the store, or was and has been forgotten."""
+    if not (uid or origin_key):
+        return False
+    found = connect().execute(
+        "SELECT 1 FROM memory WHERE uid = ? OR origin_key = ?"
+        " UNION ALL SELECT 1 FROM tombstone WHERE digest IN (?, ?)",
+        (uid, origin_key, tombstone_digest(uid or ""), tombstone_digest(origin_key or "")),
+    )
+    return bool(found.fetchall())
+
+
+def tombstone_digest(key: str) -> bytes:
+    return hashlib.sha256(key.encode(errors="replace")).digest()[:16]
+
+
+def _searchable_words(row: dict[str, Any], draft: Draft) -> list[str]:
+    texts = list(texts_in(content_fields(row["content"]))) or [row["content"]]
+    words = index_words(" ".join(texts))
+    labels = index_words(
+        " ".join([clean_name("entity_name", draft.entity_name), *json.loads(row["tags"])])
+    )
+    return words + sorted(set(labels).difference(words))
+
+
+def _index(memory_id: int, words: list[str]) -> None:
+    connect().execute(
+        "INSERT OR REPLACE INTO memory_words (rowid, words) VALUES (?, ?)",
+        (memory_id, " ".join(words)),
+    )

@@ -1,0 +1,86 @@
+"""Cutting text into the words that are indexed and searched for. FTS5 then stems them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, which are searched by pairs of characters.
+_UNSPACED = (
+    (0xE00, 0xEFF),
+    (0x1000, 0x109F),
+    (0x1780, 0x17FF),
+    (0x3040, 0xD7FF),
+    (0x20000, 0x3FFFF),
+)
+_WORD = re.compile(r"[A-Za-z0-9\x80-\U0010ffff]+(?:'[a-zA-Z]{1,2}\b|\+\+(?!\w)|#(?!\w))?")
+_CASE_PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[^A-Z]+")
+_CONTRACTION = re.compile(r"'(?:s|m|d|re|ve|ll)$", re.IGNORECASE)
+_STOP_WORD_TEXT = """
+    a about after all also am an and any are as at be because been before being both but by can
+    could did do does doing during each for from had has have having he her here hers him his how
+    i if in into is it its just may me might more most much my of on or our ours she should so
+    some such than that the their theirs them then there these they this those through to too us
+    very was we were what when where which while who whom whose why will with would you your yours
+"""
+STOP_WORDS = frozenset(_STOP_WORD_TEXT.split())
+
+
+def index_words(text: str) -> list[str]:
+    """Each word in lower case and without accents; an identifier gives its parts as well."""
+    return list(_words(text, single_characters=True))
+
+
+def query_words(text: str) -> list[str]:
+    """The words that say what a query is about; all of them if it has only stop words."""
+    words = list(dict.fromkeys(_words(text, single_characters=False)))
+    # `IT` and `US` are names when the rest is not in capitals.
+    names = set() if text.isupper() else {w.lower() for w in re.findall(r"\b[A-Z]{2,}\b", text)}
+    stop_words = STOP_WORDS - (names - {"and", "or"})
+    return [word for word in words if word not in stop_words] or words
+
+
+def _words(text: str, single_characters: bool) -> Iterator[str]:
+    if not text.isascii():
+        text = _plain(text)
+    for word in _WORD.findall(text):
+        if "'" in word:
+            word = _CONTRACTION.sub("", word).replace("'", "")
+        if word >= "\u0e00" and _is_unspaced(word[0]):
+            yield from (word[i : i + 2] for i in range(len(word) - 1))
+            if single_characters or len(word) == 1:
+                yield from word
+            continue
+        yield word.casefold()
+        if word.isascii() and not (word.islower() or word.istitle() or word.isupper()):
+            parts = _CASE_PARTS.findall(word)
+            if len(parts) > 1:
+                yield from (part.lower() for part in parts)
+
+
+def _plain(text: str) -> str:
+    """Without accents and signs, and with a space wherever an unspaced script starts or ends."""
+    bare = "".join(map(_plain_character, unicodedata.normalize("NFKD", text)))
+    pieces, was_unspaced = [], False
+    for character in unicodedata.normalize("NFC", bare):
+        is_unspaced = _is_unspaced(character)
+        pieces.append(character if is_unspaced == was_unspaced else " " + character)
+        was_unspaced = is_unspaced
+    return "".join(pieces)
+
+
+@cache
+def _plain_character(character: str) -> str:
+    if character == "’":
+        return "'"
+    if "\u0300" <= character <= "\u036f" or "\ufe00" <= character <= "\ufe0f":
+        return ""
+    category = unicodedata.category(character)
+    if category == "So":  # an emoji is a word by itself
+        return f" {character} "
+    return character if character.isascii() or category[0] in "LMN" else " "
+
+
+@cache
+def _is_unspaced(character: str) -> bool:
+    return any(low <= ord(character) <= high for low, high in _UNSPACED)
