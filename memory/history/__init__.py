@@ -1,0 +1,1 @@
+"""Why code is as it is: captured edits and git commits, by file and by symbol."""

@@ -1,0 +1,52 @@
+from anchorwatch.memory.history.edits import Edit, recent_edits, record_edit
+from anchorwatch.memory.store.database import reading
+
+AUTH = """
+    class Session:
+        def login(self):
+            return check_password(self.user)
+
+        def refresh(self):
+            token = self.store.current_token()
+            return renew(token, retries=3)
+"""
+
+
+def record(repo, key="1", path="auth.py", time=1, **edit):
+    return record_edit(
+        repo.project, key=key, path=path, time=time, session="s", agent="codex", intent_id=None,
+        **edit,
+    )  # fmt: skip
+
+
+def placed(repo, **edit):
+    repo.write({"auth.py": AUTH})
+    record(repo, **edit)
+    with reading():
+        return Edit.get().symbols
+
+
+def test_recording_twice_adds_nothing(repo):
+    assert [record(repo), record(repo), record(repo, path="b.py", time=2)] == [True, False, True]
+    assert [edit.path for edit in recent_edits(repo.project)] == ["b.py", "auth.py"]
+
+
+def test_a_project_without_a_store_has_no_edits(repo):
+    assert recent_edits(repo.project) == []
+
+
+def test_context_lines_do_not_count_as_touched(repo):
+    context = "check_password(self.user)\n\n    def refresh(self):\n        token = self.store."
+    changes = [(context + "token()", context + "current_token()")]
+    assert placed(repo, changes=changes) == ["Session", "Session.refresh"]
+
+
+def test_an_edit_that_was_since_overwritten_is_placed_by_its_context(repo):
+    context = "token = self.store.current_token()\n        return "
+    changes = [(context + "renew()", context + "renew(token)")]
+    assert placed(repo, changes=changes) == ["Session", "Session.refresh"]
+
+
+def test_a_rewritten_file_touches_only_what_differs(repo):
+    before = "def a():\n    pass\n\ndef b():\n    return 1\n"
+    assert placed(repo, changes=[("", before.replace("1", "2"))], before=before) == ["b"]
