@@ -1,0 +1,1 @@
+"""Holding the map against the files that it describes."""

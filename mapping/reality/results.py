@@ -1,0 +1,55 @@
+"""What running a check gives."""
+
+from dataclasses import dataclass, field
+
+from anchorwatch.mapping.labels import translator
+from anchorwatch.mapping.model import Check
+from anchorwatch.source.syntax import SourceFile
+
+_EXCERPT_LENGTH = 160
+
+
+@dataclass(frozen=True)
+class Evidence:
+    path: str
+    line: int  # from 1
+    column: int  # from 1, in characters
+    start: int  # the match, as byte offsets
+    end: int
+    text: str  # the line, or the part of it around the match
+
+    @classmethod
+    def at(cls, source: SourceFile, start: int, end: int) -> "Evidence":
+        data = source.data
+        line_start = data.rfind(b"\n", 0, start) + 1
+        shown_from = max(line_start, start - _EXCERPT_LENGTH // 2)
+        excerpt = data[shown_from : shown_from + 4 * _EXCERPT_LENGTH].partition(b"\n")[0]
+        return cls(
+            source.path,
+            line=data.count(b"\n", 0, start) + 1,
+            column=len(data[line_start:start].decode(errors="replace")) + 1,
+            start=start,
+            end=end,
+            text=excerpt.decode(errors="ignore").strip()[:_EXCERPT_LENGTH],
+        )
+
+
+@dataclass
+class CheckResult:
+    check: Check
+    ok: bool | None = None  # None when it could not be decided
+    outcome: str = ""  # a label with {sought}, {place} and {section}
+    evidence: list[Evidence] = field(default_factory=list)
+    error: str = ""  # set when the check, or its file, needs repair
+
+    @property
+    def place(self) -> str:
+        """`file:line` of the first evidence, or else where the check looked."""
+        first = self.evidence[0] if self.evidence else None
+        return f"{first.path}:{first.line}" if first else self.check.target
+
+    def detail(self, lang: str = "en") -> str:
+        check = self.check
+        return self.error or translator(lang)(
+            self.outcome, sought=check.sought, place=check.target, section=check.section
+        )

@@ -1,0 +1,121 @@
+"""What reality says of each node. Every door shows the state that is derived here."""
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from anchorwatch.mapping.model import Node, ProductMap
+from anchorwatch.mapping.reality.results import CheckResult, Evidence
+from anchorwatch.mapping.reality.scanning import Scan, is_code_file, matches_in
+from anchorwatch.mapping.territory import is_within
+from anchorwatch.memory.projects import Project
+from anchorwatch.source.syntax import SourceFile
+
+QUICK_BUDGET = 512 * 1024  # bytes of code that a look-up may search
+MAX_FAILURES_IN_FILE = 100  # for each check
+
+
+@dataclass
+class NodeVerdict:
+    node: Node
+    results: list[CheckResult]
+    today: str
+
+    @property
+    def failed(self) -> list[CheckResult]:
+        return [result for result in self.results if result.ok is False]
+
+    @property
+    def broken(self) -> list[CheckResult]:
+        return [result for result in self.results if result.error]
+
+    @property
+    def live_verdict(self) -> str | None:
+        """Convergence takes at least one check, and every check to have run and passed."""
+        if self.failed:
+            return "divergence"
+        return "convergence" if self.results and all(r.ok for r in self.results) else None
+
+    @property
+    def state(self) -> str:
+        """Reality's verdict where there is one, and the declared status otherwise."""
+        return self.live_verdict or self.node.status
+
+    @property
+    def overdue_since(self) -> str:
+        """The date that has passed. A commitment that reality confirms has been met."""
+        node = self.node
+        is_owed = node.status != "active" and self.live_verdict != "convergence"
+        dates = (node.review_by, node.due if is_owed else "")
+        return min((date for date in dates if date and date < self.today), default="")
+
+    @property
+    def is_undated_deferral(self) -> bool:
+        node = self.node
+        is_waiting = self.live_verdict != "convergence" and bool(
+            node.revival_condition or (node.is_external and node.status == "suspect")
+        )
+        return (node.status == "paused" or is_waiting) and not (node.review_by or node.due)
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.state in ("divergence", "suspect") or bool(self.broken or self.overdue_since)
+
+
+@dataclass
+class Failure:
+    """A failed check, at a line of the file that it is about."""
+
+    node: Node
+    result: CheckResult
+    evidence: Evidence
+
+
+def reconcile(
+    project: Project,
+    product_map: ProductMap,
+    nodes: Iterable[Node] | None = None,
+    *,
+    buffers: Mapping[str, bytes] | None = None,
+    max_evidence: int = 1,
+    quick: bool = False,
+) -> dict[str, NodeVerdict]:
+    """The verdict of each node, by id. `buffers` are unsaved files, by their relative path.
+
+    With `quick`, a `dir` check that a little reading does not settle is left undecided.
+    """
+    chosen = list(product_map.nodes.values() if nodes is None else nodes)
+    budget = QUICK_BUDGET if quick else float("inf")
+    scan = Scan(project.checkout, product_map.path, buffers or {}, max_evidence, budget)
+    results = scan.run(check for node in chosen for check in node.checks)
+    today = time.strftime("%Y-%m-%d")
+    return {
+        node.id: NodeVerdict(node, [results[check] for check in node.checks], today)
+        for node in chosen
+    }
+
+
+def failures_in(project: Project, product_map: ProductMap, source: SourceFile) -> list[Failure]:
+    """The failed checks that have their evidence in one file. No other file is read.
+
+    Text that a check misses in this very file has no line, so it is placed on the first.
+    """
+    is_code = is_code_file(source.path) and source.path != product_map.path
+    buffers = {source.path: source.data}
+    scan = Scan(project.checkout, product_map.path, buffers, MAX_FAILURES_IN_FILE)
+    failures = []
+    for node in product_map.nodes.values():
+        for check in node.checks:
+            if check.path == source.path:
+                result = scan.run([check])[check]
+            elif check.forbids and is_code and not (check.path or check.error):
+                spans = matches_in(check, source) if is_within(source.path, check.folder) else ()
+                found = [Evidence.at(source, *s) for s in islice(spans, MAX_FAILURES_IN_FILE)]
+                result = CheckResult(check, not found, "found {sought}", found)
+            else:
+                continue
+            if result.ok is False:
+                evidence = result.evidence or [Evidence.at(source, 0, 0)]
+                failures += [Failure(node, result, one) for one in evidence]
+    return failures

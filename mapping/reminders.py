@@ -1,0 +1,66 @@
+"""What an agent is told after it edits a file on the map. This is on the hook's hot path."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from anchorwatch.memory.projects import Project
+
+MAX_PARTNERS = 8
+_MAX_NAME_LENGTH = 80
+
+
+def reminder_for(project: Project, path: str) -> str:
+    """The must-fix-together partners of a file's nodes; empty when there are none.
+
+    The path is absolute, or relative to the root. Files of one node get the same text, so the
+    text can be the key of a cool-down.
+    """
+    if not os.path.isfile(project.checkout.absolute("map.yaml")):
+        return ""
+    from anchorwatch.mapping.territory import MAP_FILE, Territory, moved_by
+    from anchorwatch.memory.shared_files import parse_cached
+    from anchorwatch.source.files import TooLarge
+
+    try:
+        nodes = parse_cached(project.checkout, "map", [MAP_FILE], _summarise)
+    except (TooLarge, OSError):
+        return ""  # The map's own commands report this; an edit is not the place.
+    territories = {node_id: Territory(*node["files"]) for node_id, node in nodes.items()}
+    relative = project.checkout.relative(path)
+    moved = moved_by(territories, relative) if relative else []
+    partners = list(dict.fromkeys(p for node_id in moved for p in nodes[node_id]["partners"]))
+    # A partner that has nothing but this file was edited just now.
+    partners = [p for p in partners if p not in moved or len(territories[p].names) > 1]
+    if not partners:
+        return ""
+    shown = [_described(one, territories[one].names[:3]) for one in partners[:MAX_PARTNERS]]
+    if len(partners) > MAX_PARTNERS:
+        shown.append(f"and {len(partners) - MAX_PARTNERS} more (see where_am_i)")
+    here = ", ".join(node_id[:_MAX_NAME_LENGTH] for node_id in moved[:MAX_PARTNERS])
+    return (
+        f"This file is part of {here} in {MAP_FILE}. Must fix together: {'; '.join(shown)}."
+        " Check whether they need the same change."
+    )
+
+
+def _described(node_id: str, files: list[str]) -> str:
+    listed = ", ".join(name.lstrip("/")[:_MAX_NAME_LENGTH] for name in files)
+    return node_id[:_MAX_NAME_LENGTH] + (f" ({listed})" if listed else "")
+
+
+def _summarise(contents: dict[str, bytes]) -> dict[str, Any]:
+    from anchorwatch.mapping.mapfile.loading import parse_map
+
+    return {
+        node.id: {
+            "files": node.territory.parts,
+            "partners": [n.node.id for n in product_map.blast_radius(node) if n.strength == "hard"],
+        }
+        for product_map in [parse_map(path, data) for path, data in contents.items()]
+        for node in product_map.nodes.values()
+    }
