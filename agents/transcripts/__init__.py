@@ -1,0 +1,1 @@
+"""Capture: from what agents record to edits, the intents behind them, and proposals."""

@@ -1,0 +1,87 @@
+"""What happens in a session, in the same terms for every agent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class Change:
+    """What one tool call did to one file."""
+
+    path: str  # as the agent wrote it: absolute or relative, with either kind of slash
+    replacements: Sequence[tuple[str, str]] = ()  # old and new text; a whole file is ("", content)
+    before: str | None = None  # the file as it was, where the agent reports it
+
+
+@dataclass(slots=True)
+class Event:
+    time: float = field(default=0, kw_only=True)  # 0 when the record does not say
+    cwd: str = field(default="", kw_only=True)
+    # The byte range of its record and its rank there, by which a later run finds it again.
+    place: Sequence[int] = field(default=(), kw_only=True)
+
+
+@dataclass(slots=True)
+class Said(Event):
+    text: str
+
+
+@dataclass(slots=True)
+class Prompt(Said):
+    """The person's own words. With no text, a turn began that no words of theirs describe."""
+
+    queued: bool = False  # typed while the agent was still at work on the one before
+
+
+@dataclass(slots=True)
+class Reply(Said):
+    """What the agent said. It is never an intent, but a later "yes" may answer it."""
+
+
+@dataclass(slots=True)
+class Answer(Said):
+    """The person's choice, when the agent asked through a form."""
+
+    question: str = ""
+
+
+@dataclass(slots=True)
+class Approval(Said):
+    """The person accepted a plan. The text is the plan's title, which the model wrote."""
+
+
+@dataclass(slots=True)
+class Rejection(Said):
+    """The person stopped a call or a turn. The text is their feedback, if they gave any."""
+
+    call_id: str = ""
+
+
+@dataclass(slots=True)
+class Attempt(Event):
+    """A call that would change files. It counts only once an `Outcome` says that it did."""
+
+    call_id: str
+    changes: Sequence[Change]
+
+
+@dataclass(slots=True)
+class Outcome(Event):
+    call_id: str
+    succeeded: bool
+    before: str | None = None  # the file as it was, for a call that changed one
+
+
+@dataclass(slots=True)
+class Edited(Event):
+    """Changes that are reported together with their success."""
+
+    changes: Sequence[Change]
+    call_id: str = ""
+
+
+@dataclass(slots=True)
+class Delegation(Event):
+    """A subagent was set to work. Its edits are in a transcript of its own."""
+
+    subagent: str

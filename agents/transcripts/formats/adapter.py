@@ -1,0 +1,85 @@
+"""What the adapters share. Formats change without notice, so no field's type is trusted."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from anchorwatch.agents.transcripts.events import Event
+
+Record = dict[str, Any]
+
+# Tags that agents, editors and hooks put around their own text. A person's `<div>` is not one.
+_INJECTED_TAG = re.compile(
+    r"^[ \t]*<([a-z]+(?:[_-][a-z]+)+|skill|anchorwatch)(?: [^<>\n]{0,200})?>|<(system-reminder)>",
+    re.MULTILINE,
+)
+_INJECTED_NAME = re.compile(
+    r"system|reminder|context|instructions|hook|command|^bash-|^ide_|notification|^turn_"
+    r"|snapshot|skill|teammate|anchorwatch"
+)
+_OUR_PREFIXES = ("Anchorwatch:", "[Anchorwatch]", "[anchorwatch]", "Anchorwatch briefing")
+_YEAR_9999 = 253370764800
+
+
+class UnknownRecord(Exception):
+    """The record is of no kind that the format is known to have."""
+
+
+class Adapter:
+    """Turns one transcript's records into events. Its attributes are saved between runs."""
+
+    agent = ""
+
+    def __init__(self) -> None:
+        self.session = ""
+        self.cwd = ""
+        self.is_subagent = False  # its prompts were written by another agent
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        raise NotImplementedError
+
+    def events(self, record: Record) -> Iterator[Event]:
+        raise NotImplementedError
+
+
+def text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def mapping(value: object) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def mappings(value: object) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def text_parts(content: object) -> list[str]:
+    """The texts of a content that is a string or a list of parts."""
+    parts = content if isinstance(content, list) else [content]
+    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return [one for one in texts if isinstance(one, str) and one]
+
+
+def seconds(timestamp: object) -> float:
+    try:
+        moment = datetime.fromisoformat(text(timestamp))
+    except ValueError:
+        return 0
+    value = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return value if 0 < value < _YEAR_9999 else 0
+
+
+def own_words(message: str) -> str:
+    """A user's message without what the agent, the editor or a hook added to it."""
+    kept, position = [], 0
+    for tag in _INJECTED_TAG.finditer(message) if "<" in message else ():
+        name = tag[1] or tag[2]
+        if tag.start() >= position and _INJECTED_NAME.search(name):
+            kept.append(message[position : tag.start()])
+            end = message.find(f"</{name}>", tag.end())
+            position = end + len(name) + 3 if end >= 0 else len(message)
+    words = "".join([*kept, message[position:]]).strip()
+    return "" if words.startswith(_OUR_PREFIXES) else words

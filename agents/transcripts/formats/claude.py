@@ -1,0 +1,149 @@
+"""Claude Code: one record a line, with tool results inside the user's messages."""
+
+import re
+from collections.abc import Iterator
+
+from anchorwatch.agents.transcripts.events import (
+    Answer,
+    Approval,
+    Attempt,
+    Change,
+    Delegation,
+    Event,
+    Outcome,
+    Prompt,
+    Rejection,
+    Reply,
+)
+from anchorwatch.agents.transcripts.formats.adapter import (
+    Adapter,
+    Record,
+    UnknownRecord,
+    mapping,
+    mappings,
+    own_words,
+    text,
+    text_parts,
+)
+
+_BOOKKEEPING = frozenset(
+    "system summary progress file-history-snapshot queue-operation custom-title ai-title tag"
+    " last-prompt agent-name agent-color agent-setting permission-mode mode pr-link".split()
+)
+_GENERATED = (
+    "Caveat: The messages below",
+    "Operation stopped by hook:",
+    "Stop hook feedback:",
+    "This session is being continued from a previous conversation",
+    "Base directory for this skill:",
+    "The user wants to clarify",
+    "The user has indicated they have provided enough",
+)
+_REJECTED = ("The user doesn't want to proceed with this tool use", "The user doesn't want to take")
+_PLAN = "Implement the following plan:"
+
+
+class ClaudeCode(Adapter):
+    agent = "claude-code"
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        kind = text(record.get("type"))
+        if kind in ("user", "assistant") and isinstance(record.get("message"), dict):
+            return True
+        return kind == "file-history-snapshot" or "parentUuid" in record or "leafUuid" in record
+
+    def events(self, record: Record) -> Iterator[Event]:
+        kind = text(record.get("type"))
+        if kind in _BOOKKEEPING:
+            return
+        self.session = text(record.get("sessionId")) or self.session
+        self.cwd = text(record.get("cwd")) or self.cwd
+        content = mapping(record.get("message")).get("content")
+        if kind == "assistant":
+            if not record.get("isSidechain") and (said := "\n".join(text_parts(content)).strip()):
+                yield Reply(said)
+            for block in mappings(content):
+                if block.get("type") == "tool_use" and (change := _change(block)):
+                    yield Attempt(text(block.get("id")), [change])
+        elif kind == "user":
+            results = [one for one in mappings(content) if one.get("type") == "tool_result"]
+            details = mapping(record.get("toolUseResult")) if len(results) == 1 else {}
+            for result in results:
+                yield from _result(result, details)
+            if _is_from_person(record):
+                yield from _prompt(content, queued=bool(results))
+        elif kind == "attachment":
+            attachment = mapping(record.get("attachment"))
+            is_prompt = attachment.get("commandMode", "prompt") == "prompt"
+            is_typed = is_prompt and _is_from_person(record) and _is_from_person(attachment)
+            if attachment.get("type") == "queued_command" and is_typed:
+                yield from _prompt(attachment.get("prompt"), queued=True)
+        else:
+            raise UnknownRecord
+
+
+def _is_from_person(record: Record) -> bool:
+    flagged = record.get("isMeta") or record.get("isSidechain") or record.get("isCompactSummary")
+    return not flagged and mapping(record.get("origin")).get("kind", "human") == "human"
+
+
+def _prompt(content: object, queued: bool) -> Iterator[Event]:
+    parts = [part.strip() for part in text_parts(content)]
+    if parts and parts[0].startswith("<command-message>"):
+        # A command that expands to a prompt. Only its arguments are the person's words.
+        name, arguments = (_between(parts[0], tag) for tag in ("command-name", "command-args"))
+        yield Prompt(f"{name} {arguments}".strip() if arguments else "")
+        return
+    if parts and parts[0].startswith("[Request interrupted by user"):
+        yield Rejection("")
+        del parts[0]
+    kept = (own_words(part) for part in parts)
+    words = "\n".join(part for part in kept if part and not part.startswith(_GENERATED))
+    if words.startswith(_PLAN):
+        yield Approval(_title(words.removeprefix(_PLAN)))
+    elif words:
+        yield Prompt(words, queued)
+
+
+def _change(block: Record) -> Change | None:
+    given = mapping(block.get("input"))
+    match block.get("name"):
+        case "Write":
+            pairs = [("", text(given.get("content")))]
+        case "Edit" | "MultiEdit":
+            edits = mappings(given.get("edits")) or [given]
+            pairs = [(text(one.get("old_string")), text(one.get("new_string"))) for one in edits]
+        case "NotebookEdit":
+            pairs = [("", text(given.get("new_source")))]
+        case _:
+            return None
+    return Change(text(given.get("file_path") or given.get("notebook_path")), pairs)
+
+
+def _result(result: Record, details: Record) -> Iterator[Event]:
+    call_id, failed = text(result.get("tool_use_id")), bool(result.get("is_error"))
+    said = next(iter(text_parts(result.get("content"))), "")
+    if failed and said.startswith(_REJECTED):
+        feedback = said.partition("the user said:\n")[2].partition("\n\nNote: The user's next")[0]
+        yield Rejection("" if feedback.startswith(_GENERATED) else own_words(feedback), call_id)
+        return
+    succeeded = not failed and not said.startswith("<tool_use_error>")
+    yield Outcome(call_id, succeeded, text(details.get("originalFile")) or None)
+    if not succeeded:
+        return
+    if "questions" in details and (answers := mapping(details.get("answers"))):
+        yield Answer("; ".join(map(text, answers.values())), " ".join(answers))
+    elif "plan" in details and said.startswith("User has approved"):
+        yield Approval(_title(text(details["plan"])))
+    elif re.fullmatch(r"[\w-]{1,100}", subagent := text(details.get("agentId"))):
+        yield Delegation(subagent)
+
+
+def _title(plan: str) -> str:
+    heading = plan.strip().partition("\n")[0]
+    return heading.lstrip("# ").removeprefix("Plan:").strip() if heading.startswith("#") else ""
+
+
+def _between(message: str, tag: str) -> str:
+    return message.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()

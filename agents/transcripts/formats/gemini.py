@@ -1,0 +1,83 @@
+"""Gemini CLI: messages that hold their tool calls and results, and name no working folder."""
+
+from collections.abc import Iterator
+
+from anchorwatch.agents.transcripts.events import Change, Edited, Event, Prompt, Rejection, Reply
+from anchorwatch.agents.transcripts.formats.adapter import (
+    Adapter,
+    Record,
+    UnknownRecord,
+    mapping,
+    mappings,
+    own_words,
+    seconds,
+    text,
+    text_parts,
+)
+
+_NOTICES = ("info", "error", "warning")
+_REFERENCED_FILES = "--- Content from referenced files ---"
+_GENERATED = ("System: Please continue", "This is the Gemini CLI. We are setting up")
+
+
+class Gemini(Adapter):
+    agent = "gemini"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.project_hash = ""
+
+    @staticmethod
+    def recognises(record: Record) -> bool:
+        is_message = record.get("type") in ("user", "gemini") and "content" in record
+        return {"sessionId", "projectHash"} <= record.keys() or (is_message and "id" in record)
+
+    def events(self, record: Record) -> Iterator[Event]:
+        if "type" in record:
+            yield from self._message(record)
+        elif "sessionId" in record or "$set" in record:
+            fields = mapping(record.get("$set")) or record
+            self.session = text(fields.get("sessionId")) or self.session
+            self.project_hash = text(fields.get("projectHash")) or self.project_hash
+            self.is_subagent = self.is_subagent or fields.get("kind") == "subagent"
+            for message in mappings(fields.get("messages")):
+                yield from self._message(message)
+        elif "$rewindTo" in record:
+            yield Prompt("")  # The edits did happen, but nothing said before drives the next.
+        else:
+            raise UnknownRecord
+
+    def _message(self, message: Record) -> Iterator[Event]:
+        kind, time = message.get("type"), seconds(message.get("timestamp"))
+        if kind == "user":
+            content = message.get("displayContent") or message.get("content")
+            typed = "\n".join(text_parts(content)).partition(_REFERENCED_FILES)[0]
+            words = own_words(typed)
+            first_word = words.partition(" ")[0]
+            is_command = words.startswith(("/", "?")) and first_word.count("/") < 2
+            if words and not (is_command or self.is_subagent or words.startswith(_GENERATED)):
+                yield Prompt(words, time=time)
+        elif kind == "gemini":
+            yield Reply("\n".join(text_parts(message.get("content"))), time=time)
+            for call in mappings(message.get("toolCalls")):
+                yield from _call(call, seconds(call.get("timestamp")) or time)
+        elif kind not in _NOTICES:
+            raise UnknownRecord
+
+
+def _call(call: Record, time: float) -> Iterator[Event]:
+    given, status = mapping(call.get("args")), call.get("status")
+    if status == "cancelled":
+        yield Rejection("")
+    if call.get("name") not in ("write_file", "replace") or status not in ("success", None):
+        return
+    responses = (mapping(part.get("functionResponse")) for part in mappings(call.get("result")))
+    if any(mapping(response.get("response")).get("error") for response in responses):
+        return
+    path = text(given.get("file_path"))
+    old, new = text(given.get("old_string")), text(given.get("new_string", given.get("content")))
+    before = text(mapping(call.get("resultDisplay")).get("originalContent")) or None
+    # A converted transcript may have lost its outcomes. A retry then shows as the same text for
+    # the same file, and with no id to tell them apart the two count once.
+    call_id = text(call.get("id")) if status else ""
+    yield Edited([Change(path, [(old, new)], before)], call_id, time=time)

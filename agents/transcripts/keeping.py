@@ -1,0 +1,176 @@
+"""Putting what a conversation yields into the store. Doing it twice adds nothing."""
+
+import hashlib
+import time
+from dataclasses import dataclass
+
+from anchorwatch.agents.transcripts.conversation import Conversation, Driven, Intent, Spoken
+from anchorwatch.agents.transcripts.events import Approval, Edited, Reply, Said
+from anchorwatch.agents.transcripts.opt_out import is_opted_out
+from anchorwatch.agents.transcripts.paths import Places
+from anchorwatch.agents.transcripts.rulings import find_rulings
+from anchorwatch.agents.transcripts.tally import Tally
+from anchorwatch.agents.transcripts.wording import intent_text, shorten
+from anchorwatch.memory.actors import current_actor
+from anchorwatch.memory.projects import Project
+from anchorwatch.memory.store.connection import select_rows
+
+_UNIQUE_ID_LENGTH = 16  # a shorter call id may be a counter, which other sessions repeat
+_MAX_SESSION_LENGTH = 200
+
+
+@dataclass(slots=True)
+class _Entry:
+    project: Project
+    session: str
+    intent: Intent
+    edit: Edited | None = None
+    path: str = ""
+    ruling: str = ""
+
+
+class Keeper:
+    """Collects entries, so that the store is locked only while a batch of them is written."""
+
+    def __init__(self, agent: str, places: Places, tally: Tally) -> None:
+        self.agent = agent
+        self.places = places
+        self.tally = tally
+        self.entries: list[_Entry] = []
+        self._project_ids: dict[str, int] = {}
+        self._intent_ids: dict[str, int | None] = {}
+
+    def take(self, found: Driven | Spoken, session: str, conversation: Conversation) -> None:
+        session = shorten(session, _MAX_SESSION_LENGTH)
+        if isinstance(found, Spoken):
+            self._take_words(found, session)
+        elif isinstance(edit := found.event, Edited):
+            place = self.places.file(edit.cwd, edit.changes[0].path)
+            # Words that were said in a project that opted out stay out of the others too.
+            speaking_in = self.places.project(edit.cwd)
+            if place is None:
+                self.tally.outside += 1
+            elif any(one and is_opted_out(one.checkout) for one in (place[0], speaking_in)):
+                self.tally.opted_out += 1
+            else:
+                conversation.mark_served()
+                self.entries.append(_Entry(place[0], session, found.intent, edit, place[1]))
+
+    def write(self) -> None:
+        """Store the entries. Call it inside `writing()`."""
+        self._intent_ids.clear()  # One may have been forgotten since the last batch.
+        for entry in self.entries:
+            if entry.edit:
+                self._write_edit(entry, entry.edit)
+            elif entry.ruling:
+                self._write_proposal(entry)
+            else:
+                self._intent_id(entry)
+        self.entries.clear()
+
+    def _take_words(self, spoken: Spoken, session: str) -> None:
+        words = spoken.intent[0]
+        rulings = find_rulings(words.text) + [""] * spoken.is_feedback
+        project = self.places.project(words.cwd) if rulings else None
+        if project and not is_opted_out(project.checkout):
+            self.entries += (_Entry(project, session, spoken.intent, ruling=one) for one in rulings)
+
+    def _write_edit(self, entry: _Entry, edit: Edited) -> None:
+        from anchorwatch.memory.history.edits import record_edit
+
+        [change] = edit.changes
+        # A resumed or forked session copies earlier calls, ids included, into a new transcript.
+        identity = [edit.call_id, *(new for _, new in change.replacements)]
+        if len(edit.call_id) < _UNIQUE_ID_LENGTH:
+            identity += [entry.session, *map(_words_key, entry.intent[:1])]
+        key = _digest(*identity)
+        known = "SELECT 1 FROM edit WHERE project_id = ? AND path = ? AND key = ?"
+        path = entry.path.encode(errors="surrogateescape").decode(errors="replace")
+        if not select_rows(known, (self._project_id(entry.project), path, key)):
+            self.tally.edits += record_edit(
+                entry.project,
+                key=key,
+                path=path,
+                time=edit.time or time.time(),
+                session=entry.session,
+                agent=self.agent,
+                intent_id=self._intent_id(entry),
+                changes=change.replacements,
+                before=change.before,
+            )
+
+    def _write_proposal(self, entry: _Entry) -> None:
+        from anchorwatch.memory.proposals import flag_proposal
+
+        words = entry.intent[0]
+        if self._was_forgotten(entry.project, words):
+            return
+        [(latest,)] = select_rows("SELECT coalesce(max(id), 0) FROM proposal")
+        proposal = flag_proposal(
+            entry.project,
+            entry.ruling,
+            current_actor(self.agent),
+            source=f"{self.agent} session {entry.session[:8]}".strip(),
+            when=words.time,
+        )
+        self.tally.proposals += proposal.id > latest
+
+    def _intent_id(self, entry: _Entry) -> int | None:
+        """The memory that holds the intent, made on first use; None once it is forgotten."""
+        if not entry.intent:
+            return None
+        key = self._origin_key(entry.project, entry.intent[0])
+        if key not in self._intent_ids:
+            self._intent_ids[key] = _memory_id(key) or self._insert_intent(entry, key)
+        return self._intent_ids[key]
+
+    def _insert_intent(self, entry: _Entry, key: str) -> int | None:
+        from anchorwatch.memory.memories.drafts import Draft
+        from anchorwatch.memory.memories.storing import insert_memories
+
+        words, *context = entry.intent
+        context = [one for one in context if not self._was_forgotten(entry.project, one)]
+        if not (content := intent_text([words, *context])):
+            return None
+        draft = Draft(
+            content,
+            layer="goal",
+            thread_id=entry.session,
+            event_time=words.time or None,
+            source="capture",
+            origin_key=key,
+        )
+        project_id = self._project_id(entry.project)
+        [memory_id] = insert_memories(project_id, [draft], current_actor(self.agent))
+        self.tally.intents += memory_id is not None
+        return memory_id
+
+    def _was_forgotten(self, project: Project, words: Said) -> bool:
+        from anchorwatch.memory.memories.storing import is_known
+
+        if isinstance(words, Reply | Approval):
+            return False
+        key = self._origin_key(project, words)
+        return is_known(None, key) and not _memory_id(key)
+
+    def _origin_key(self, project: Project, words: Said) -> str:
+        # One prompt may drive edits in two projects, and each has a memory of its own.
+        return f"capture:{self._project_id(project)}:{_words_key(words)}"
+
+    def _project_id(self, project: Project) -> int:
+        if project.root not in self._project_ids:
+            self._project_ids[project.root] = project.register()
+        return self._project_ids[project.root]
+
+
+def _memory_id(origin_key: str) -> int | None:
+    rows = select_rows("SELECT id FROM memory WHERE origin_key = ?", (origin_key,))
+    return int(rows[0][0]) if rows else None
+
+
+def _words_key(words: Said) -> str:
+    return _digest(repr(words.time), words.text)
+
+
+def _digest(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]

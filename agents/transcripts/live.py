@@ -1,0 +1,76 @@
+"""Capturing from hook events, for the agents whose transcripts do not show what happened.
+
+Each event comes in a process of its own, so the conversation waits in a small private file.
+"""
+
+import os
+import time
+from binascii import crc32
+from contextlib import suppress
+from dataclasses import replace
+
+from anchorwatch.agents.transcripts.conversation import Conversation
+from anchorwatch.agents.transcripts.events import Edited, Prompt, Reply, Said
+from anchorwatch.agents.transcripts.formats.adapter import mapping, own_words
+from anchorwatch.agents.transcripts.keeping import Keeper
+from anchorwatch.agents.transcripts.opt_out import is_opted_out
+from anchorwatch.agents.transcripts.paths import Places
+from anchorwatch.agents.transcripts.tally import Tally
+from anchorwatch.agents.transcripts.wording import shorten
+from anchorwatch.memory.home import home_path, read_cache, write_cache
+from anchorwatch.memory.store.redaction import redact
+from anchorwatch.source.times import DAY
+
+_FOLDER = "conversations"
+_KEPT_SECONDS = 7 * DAY
+_KEPT_CHARACTERS = 4000
+_KINDS = {"Prompt": Prompt, "Reply": Reply}
+
+
+def capture_event(agent: str, session: str, cwd: str, event: Prompt | Reply | Edited) -> Tally:
+    """Follow one event of a session: a prompt, the agent's answer, or an edit that succeeded."""
+    places, tally = Places(cwd), Tally()
+    event = replace(event, time=event.time or time.time(), cwd=cwd)
+    name = os.path.join(_FOLDER, f"{crc32(ascii(session).encode()):08x}")
+    if isinstance(event, Said):
+        project = places.project(cwd)
+        if project and is_opted_out(project.checkout):
+            write_cache(name, {})
+            return tally
+        event.text = redact(shorten(own_words(event.text), _KEPT_CHARACTERS))
+        _drop_old_conversations()
+    conversation = _load(name, session)
+    keeper = Keeper(agent, places, tally)
+    saved = _saved(conversation)
+    for found in conversation.follow(event):
+        keeper.take(found, session, conversation)
+    if _saved(conversation) != saved:
+        write_cache(name, {session: _saved(conversation)})
+    if keeper.entries:
+        from anchorwatch.memory.store.database import writing
+
+        with writing():
+            keeper.write()
+    return tally
+
+
+def _saved(conversation: Conversation) -> dict[str, list[tuple[str, str, float, str]]]:
+    return {
+        name: [(type(said).__name__, said.text, said.time, said.cwd) for said in events]
+        for name, events in vars(conversation).items()
+    }
+
+
+def _load(name: str, session: str) -> Conversation:
+    conversation = Conversation()
+    for field, saved in mapping(mapping(read_cache(name)).get(session)).items():
+        events = [_KINDS[kind](text, time=when, cwd=cwd) for kind, text, when, cwd in saved]
+        setattr(conversation, field, events)
+    return conversation
+
+
+def _drop_old_conversations() -> None:
+    with suppress(OSError):  # There may be none yet, and another hook may be doing the same.
+        for entry in list(os.scandir(home_path("cache", _FOLDER))):
+            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                os.unlink(entry.path)

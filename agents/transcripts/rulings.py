@@ -1,0 +1,77 @@
+"""Corrections and decisions in a person's words.
+
+A wrong proposal costs someone's attention, and a missed one costs little. So a sentence counts
+only when its wording says that it is meant to last.
+"""
+
+import re
+
+_MAX_MESSAGE = 4000  # characters; a longer one is mostly pasted
+_MAX_SENTENCE = 240
+_MAX_PER_MESSAGE = 3
+
+# A cheap first look, which spares most messages the patterns below.
+_CUES = (
+    *("never", "always", "stop", "quit", "don't", "do not", "dont", "now on", "forward", "future"),
+    *("decid", "decision", "agreed", "longer", "we use", "we only", "standard", "we're", "we are"),
+    *("we'll", "we will", "told you", "今後", "これから", "以後", "以降", "禁止", "ないで", "やめ"),
+    *("必ず", "常に", "ことに", "決め", "決定", "統一", "方針", "採用", "二度と", "絶対", "うな"),
+)
+_LEAD = (
+    r"(?:(?:no|nope|ok|okay|yes|and|but|also|so|again|please|actually|hey|wait|remember|note"
+    r"|important|rule|i told you(?: to)?)\b[\s,:;!—–-]*)*"
+)
+_RULING = (
+    rf"^{_LEAD}(?:"
+    r"(?:(?:you|we) (?:should|must) )?(?:never(?! mind)|always) (?:ever )?(?![a-z]+(?:[^s]s|[^e]ed|ing)\b"
+    r"|seen|been|heard|got|had|thought|saw|knew|the\b|an?\b|null|true|false|empty)\w+ \S"
+    r"|(?:stop|quit) (?!\w*thing\b)\w+ing (?!the (?:server|tests?)\b)\S"
+    r"|(?:don't|dont|do not) (?:ever \w+ \S|use (?!it\b|that\b|this\b|them\b)\S"
+    r"|.*\b(?:any ?more|ever again|anywhere|in this (?:repo|project|codebase))\b)"
+    r"|we (?:don't|do not|never|always|only|no longer) (?:use|allow|commit|support|write) \S"
+    r"|we use .+(?:, not| instead of| rather than| in this (?:repo|project|codebase))\b"
+    r"|(?:we|i)(?:'ve| have)? (?:decided|agreed) (?:to|on|that|against|not) \S"
+    r"|(?:we're|we are|we'll|we will|let's) (?:going with|go with|standardi[sz](?:e|ing) on)"
+    r" .+ (?:for|instead of|over) \S|(?:let's|we) standardi[sz]e on \S"
+    r"|decision: \S"
+    r"|(?:going forward|in (?:the )?future),? (?:please|always|never|use|don't|do not|we use)\b)"
+    r"|\bfrom now on\b"
+    r"|(?:今後|これからは|以後|以降は).*(?:て|で|ください|こと|使う|します|する|ない|禁止)$"
+    r"|(?:[はを]禁止(?:です|します|とします|する)?|(?:使わないで|[るうす]のはやめて|[るうす]のをやめて)(?:ください)?"
+    r"|使うな|ことに(?:した|しました|します|する|しよう)|に(?:決めた|決めました|決定(?:しました|です)?)"
+    r"|に統一(?:する|します|しよう)|方針(?:です|にします)|を採用(?:する|します|しました))$"
+    r"|(?:必ず|常に|絶対に?|二度と).+(?:て|ないで|ください|こと)$"
+)
+_ONLY_FOR_NOW = (
+    r"\b(?:for now|this time|yet|today|right now|for this (?:one|task|change|step|turn|session)"
+    r"|maybe|perhaps|option \w)\b|今回|とりあえず|一旦|いったん|今は|まだ|かも"
+)
+
+
+def find_rulings(message: str) -> list[str]:
+    """The sentences that lay down a rule or record a decision, as they were written."""
+    lowered = _folded(message) if len(message) <= _MAX_MESSAGE else ""
+    if not any(cue in lowered for cue in _CUES):
+        return []
+    prose = "\n".join(message.split("```")[::2])
+    lines = (line for line in prose.splitlines() if not line.startswith((">", "    ", "\t")))
+    sentences = (
+        sentence.strip(" -*・")
+        for line in lines
+        for sentence in re.split(r"(?<=[.!?])(?<!\b[ei]\.[ge]\.)\s+|(?<=[。！？])", line)
+    )
+    return [sentence for sentence in sentences if _is_ruling(sentence)][:_MAX_PER_MESSAGE]
+
+
+def _is_ruling(sentence: str) -> bool:
+    if not 6 <= len(sentence) <= _MAX_SENTENCE or sentence.endswith(("?", "？")):
+        return False
+    # What is quoted is mentioned, not said.
+    bare = re.sub(r'"[^"]*"|“[^”]*”|「[^」]*」|`[^`]*`', "x", _folded(sentence)).rstrip(".!。！ ")
+    return any(cue in bare for cue in _CUES) and bool(
+        re.search(_RULING, bare) and not re.search(_ONLY_FOR_NOW, bare)
+    )
+
+
+def _folded(text: str) -> str:
+    return text.lower().replace("’", "'")
