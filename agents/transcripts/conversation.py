@@ -92,11 +92,13 @@ class Conversation:
             self.intent, self.overtaken, self.requests, self.notes = [], [], [], []
             self.unfinished = []
             return
-        if self.intent and self.intent[0].text == prompt.text and not self.proposal:
-            if abs(self.intent[0].time - prompt.time) < 2:
-                return  # the same prompt, recorded or delivered twice
+        last = self.intent[0] if self.intent and not self.proposal else None
+        if last and last.text == prompt.text and abs(last.time - prompt.time) < 2:
+            return  # the same prompt, recorded or delivered twice
         kind = kind_of(prompt.text)
-        if kind is Kind.SMALL_TALK and not ends_in_question("".join(one.text for one in self.proposal)):
+        if kind is Kind.SMALL_TALK and not ends_in_question(
+            "".join(one.text for one in self.proposal)
+        ):
             return
         self.overtaken = self.intent if prompt.queued else []
         if kind in (Kind.ASSENT, Kind.RESUME, Kind.SMALL_TALK):
@@ -135,6 +137,8 @@ class Conversation:
             if self.overtaken and intent:
                 # Two prompts are being served at once, so the one that names the file has it.
                 name = posixpath.basename(resolve("", change.path))
-                if name not in intent[0].text and any(name in one.text for one in self.overtaken):
+                if name in intent[0].text:
+                    intent = intent[:1]
+                elif any(name in one.text for one in self.overtaken):
                     intent = self.overtaken
             yield Driven(replace(edited, changes=[change]), intent)

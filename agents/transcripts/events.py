@@ -17,6 +17,7 @@ class Change:
 class Event:
     time: float = field(default=0, kw_only=True)  # 0 when the record does not say
     cwd: str = field(default="", kw_only=True)
+    record_id: str = field(default="", kw_only=True)
     # The byte range of its record and its rank there, by which a later run finds it again.
     place: Sequence[int] = field(default=(), kw_only=True)
 

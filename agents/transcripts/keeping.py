@@ -15,7 +15,7 @@ from anchorwatch.memory.actors import current_actor
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
 
-_UNIQUE_ID_LENGTH = 16  # a shorter call id may be a counter, which other sessions repeat
+_UNIQUE_ID_LENGTH = 16  # a shorter id may be a counter, which other sessions repeat
 _MAX_SESSION_LENGTH = 200
 
 
@@ -82,7 +82,7 @@ class Keeper:
         # A resumed or forked session copies earlier calls, ids included, into a new transcript.
         identity = [edit.call_id, *(new for _, new in change.replacements)]
         if len(edit.call_id) < _UNIQUE_ID_LENGTH:
-            identity += [entry.session, *map(_words_key, entry.intent[:1])]
+            identity += [entry.session, *(_words_key(entry, one) for one in entry.intent[:1])]
         key = _digest(*identity)
         known = "SELECT 1 FROM edit WHERE project_id = ? AND path = ? AND key = ?"
         path = entry.path.encode(errors="surrogateescape").decode(errors="replace")
@@ -103,7 +103,7 @@ class Keeper:
         from anchorwatch.memory.proposals import flag_proposal
 
         words = entry.intent[0]
-        if self._was_forgotten(entry.project, words):
+        if self._was_forgotten(entry, words):
             return
         [(latest,)] = select_rows("SELECT coalesce(max(id), 0) FROM proposal")
         proposal = flag_proposal(
@@ -119,7 +119,7 @@ class Keeper:
         """The memory that holds the intent, made on first use; None once it is forgotten."""
         if not entry.intent:
             return None
-        key = self._origin_key(entry.project, entry.intent[0])
+        key = self._origin_key(entry, entry.intent[0])
         if key not in self._intent_ids:
             self._intent_ids[key] = _memory_id(key) or self._insert_intent(entry, key)
         return self._intent_ids[key]
@@ -129,7 +129,7 @@ class Keeper:
         from anchorwatch.memory.memories.storing import insert_memories
 
         words, *context = entry.intent
-        context = [one for one in context if not self._was_forgotten(entry.project, one)]
+        context = [one for one in context if not self._was_forgotten(entry, one)]
         if not (content := intent_text([words, *context])):
             return None
         draft = Draft(
@@ -145,17 +145,19 @@ class Keeper:
         self.tally.intents += memory_id is not None
         return memory_id
 
-    def _was_forgotten(self, project: Project, words: Said) -> bool:
+    def _was_forgotten(self, entry: _Entry, words: Said) -> bool:
         from anchorwatch.memory.memories.storing import is_known
 
         if isinstance(words, Reply | Approval):
             return False
-        key = self._origin_key(project, words)
+        key = self._origin_key(entry, words)
         return is_known(None, key) and not _memory_id(key)
 
-    def _origin_key(self, project: Project, words: Said) -> str:
+    def _origin_key(self, entry: _Entry, words: Said) -> str:
         # One prompt may drive edits in two projects, and each has a memory of its own.
-        return f"capture:{self._project_id(project)}:{_words_key(words)}"
+        project_id = self._project_id(entry.project)
+        [(uid,)] = select_rows("SELECT uid FROM project WHERE id = ?", (project_id,))
+        return f"capture:{_digest(uid, _words_key(entry, words))}"
 
     def _project_id(self, project: Project) -> int:
         if project.root not in self._project_ids:
@@ -168,8 +170,9 @@ def _memory_id(origin_key: str) -> int | None:
     return int(rows[0][0]) if rows else None
 
 
-def _words_key(words: Said) -> str:
-    return _digest(repr(words.time), words.text)
+def _words_key(entry: _Entry, words: Said) -> str:
+    session = entry.session if len(words.record_id) < _UNIQUE_ID_LENGTH else ""
+    return _digest(session, words.record_id, repr(words.time), words.text)
 
 
 def _digest(*parts: str) -> str:

@@ -58,7 +58,9 @@ class Places:
         project = locate(os.path.join(folder, "file"), workspace)
         if project.checkout.git_dir or project.id or not workspace:
             return project
-        return project if Checkout(os.path.realpath(workspace)).relative(folder) is not None else None
+        return (
+            project if Checkout(os.path.realpath(workspace)).relative(folder) is not None else None
+        )
 
     def _here(self, path: str) -> str:
         """The path on this machine; empty when it cannot be one."""

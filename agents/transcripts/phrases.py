@@ -18,8 +18,8 @@ _PLEASANTRIES = (
     r"(?:many )?thanks?(?: you)?(?: (?:so|very) much| a lot| again)?|thx|ty|cheers|hi|hello|hey"
     r"|there|good (?:morning|afternoon|evening|night|job|work)|well done|nice(?: work| one| job)?"
     r"|great(?: work| job)?|cool|awesome|perfect|excellent|(?:good)?bye|lol|ha(?:ha)+|hm+|wow"
-    r"|how are you(?: today| doing)?|(?:that|it) work(?:s|ed)|that'?s (?:all|it)|please|pls|and|then"
-    r"|now|just|claude|codex|gemini|no|nope"
+    r"|how are you(?: today| doing)?|(?:that|it) work(?:s|ed)|that'?s (?:all|it)|please"
+    r"|pls|and|then|now|just|claude|codex|gemini|no|nope"
     r"|(?:どうも)?ありがとう?(?:ございま(?:す|した))?|こんにちは|こんばんは|おはよう(?:ございます)?"
     r"|お疲れ(?:様|さま)?(?:です|でした)?|助か(?:りました|った)|すごい|完璧(?:です)?|では|じゃあ|いいえ"
 )
@@ -29,10 +29,12 @@ _RESUMPTIONS = (
 )
 _ASSENTS = (
     r"y|ye[sp]|yeah?|yup|ok(?:ay)?|k|sure|alright|fine|right|correct|agreed?|i agree|approved?|lgtm"
-    r"|confirm(?:ed)?|proceed|go(?: ahead| for it| with)?|(?:that |it )?(?:sounds|looks) (?:good|great)"
+    r"|confirm(?:ed)?|proceed|go(?: ahead| for it| with)?"
+    r"|(?:that |it )?(?:sounds|looks) (?:good|great)"
     r"(?: to me)?|makes sense|let'?s(?: go)?|that'?s (?:fine|right|good)|with"
     r"|(?:do|apply|implement|fix|ship|try|use|take|pick|make|change|add|run)"
-    r"(?: (?:it|that|this|so|them|those|these|(?:the|your|that) (?:plan|changes?|fix|suggestions?)))?"
+    r"(?: (?:it|that|this|so|them|those|these"
+    r"|(?:the|your|that) (?:plan|changes?|fix|suggestions?)))?"
     r"|(?:option|approach|plan|choice|number) \w|(?:the )?(?:first|second|third|last|former|latter)"
     r"(?: one| option| approach)?|[a-e]|\d\d?|both|all(?: of them)?|👍"
     r"|はい|うん|ええ|了解(?:です|しました)?|いいよ|いいです(?:ね|よ)?|いいね|どうぞ|(?:それ|これ|両方|全部)で?"

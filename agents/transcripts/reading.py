@@ -9,7 +9,13 @@ from anchorwatch.agents.transcripts.bookmarks import Bookmark, file_version, sav
 from anchorwatch.agents.transcripts.conversation import Conversation, Driven, Intent
 from anchorwatch.agents.transcripts.discovery import gemini_folder, subagent_transcript
 from anchorwatch.agents.transcripts.events import Delegation, Edited, Event
-from anchorwatch.agents.transcripts.formats.adapter import Adapter, Record, UnknownRecord, seconds
+from anchorwatch.agents.transcripts.formats.adapter import (
+    Adapter,
+    Record,
+    UnknownRecord,
+    seconds,
+    text,
+)
 from anchorwatch.agents.transcripts.formats.gemini import Gemini
 from anchorwatch.agents.transcripts.keeping import Keeper
 from anchorwatch.agents.transcripts.paths import Places
@@ -75,6 +81,7 @@ class Reading:
             return []
         for rank, event in enumerate(events):
             event.time = event.time or seconds(record.get("timestamp"))
+            event.record_id = event.record_id or text(record.get("uuid")) or str(start)
             event.cwd, event.place = adapter.cwd, (start, end, rank)
         return events
 

@@ -5,7 +5,7 @@ import json
 import re
 from binascii import crc32
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 from anchorwatch.agents.transcripts.formats.adapter import Record
 
@@ -115,7 +115,7 @@ def _decompressed(path: str) -> IO[bytes]:
         def readable(self) -> bool:
             return True
 
-        def readinto(self, buffer: bytearray) -> int:  # type: ignore[override]
+        def readinto(self, buffer: Any) -> int:
             try:
                 return int(self._frames.readinto(buffer))
             except zstandard.ZstdError as error:

@@ -23,7 +23,8 @@ _LEAD = (
 )
 _RULING = (
     rf"^{_LEAD}(?:"
-    r"(?:(?:you|we) (?:should|must) )?(?:never(?! mind)|always) (?:ever )?(?![a-z]+(?:[^s]s|[^e]ed|ing)\b"
+    r"(?:(?:you|we) (?:should|must) )?(?:never(?! mind)|always) (?:ever )?"
+    r"(?![a-z]+(?:[^s]s|[^e]ed|ing)\b"
     r"|seen|been|heard|got|had|thought|saw|knew|the\b|an?\b|null|true|false|empty)\w+ \S"
     r"|(?:stop|quit) (?!\w*thing\b)\w+ing (?!the (?:server|tests?)\b)\S"
     r"|(?:don't|dont|do not) (?:ever \w+ \S|use (?!it\b|that\b|this\b|them\b)\S"

@@ -25,7 +25,9 @@ def intent_text(intent: Intent) -> str:
             lines.append(f"Question: {shorten(words.question, _CONTEXT)}")
     text = "\n".join(lines)[:_WHOLE]
     # Pasted JSON must not be read as a memory's own fields, such as `supersedes_id`.
-    return json.dumps({"what": text[: _WORDS + 10]}, ensure_ascii=False) if text[:1] == "{" else text
+    return (
+        json.dumps({"what": text[: _WORDS + 10]}, ensure_ascii=False) if text[:1] == "{" else text
+    )
 
 
 def shorten(text: str, limit: int) -> str:

@@ -27,8 +27,23 @@ from anchorwatch.agents.transcripts.formats.adapter import (
 )
 
 _BOOKKEEPING = frozenset(
-    "system summary progress file-history-snapshot queue-operation custom-title ai-title tag"
-    " last-prompt agent-name agent-color agent-setting permission-mode mode pr-link".split()
+    [
+        "system",
+        "summary",
+        "progress",
+        "file-history-snapshot",
+        "queue-operation",
+        "custom-title",
+        "ai-title",
+        "tag",
+        "last-prompt",
+        "agent-name",
+        "agent-color",
+        "agent-setting",
+        "permission-mode",
+        "mode",
+        "pr-link",
+    ]
 )
 _GENERATED = (
     "Caveat: The messages below",

@@ -51,7 +51,8 @@ class Codex(Adapter):
         super().__init__()
         self.announces_prompts = False  # then a message with the user's role is a copy, or injected
         self.announces_changes = False
-        self.in_turn = False
+        self.in_turn = False  # Only the builds that announce their turns can say so.
+        self.turn_has_prompt = False
         self.awaited: list[str] = []  # the latest calls that hold a patch
 
     @staticmethod
@@ -88,7 +89,7 @@ class Codex(Adapter):
             case "agent_message":
                 yield Reply(text(item.get("message")))
             case "task_started" | "task_complete":
-                self.in_turn = False
+                self.in_turn, self.turn_has_prompt = item["type"] == "task_started", False
             case "turn_aborted":
                 self.in_turn = False
                 yield Rejection("")
@@ -112,7 +113,6 @@ class Codex(Adapter):
             if not self.announces_prompts:
                 yield from self._prompt(item.get("content"))
         elif kind in _CALLS:
-            self.in_turn = True
             if changes := self._attempted_changes(item):
                 self.awaited = [*self.awaited[-50:], call_id]
                 yield Attempt(call_id, changes)
@@ -132,7 +132,8 @@ class Codex(Adapter):
         if words.startswith(("# Context from my IDE", "# Files mentioned by the user")):
             words = words.partition("## My request for Codex:")[2].strip()
         if words and not self.is_subagent:
-            yield Prompt(words, queued=self.in_turn)
+            yield Prompt(words, queued=self.in_turn and self.turn_has_prompt)
+            self.turn_has_prompt = True
 
     def _attempted_changes(self, call: Record) -> list[Change]:
         given = call.get("arguments") or call.get("input") or call.get("action")
@@ -166,4 +167,6 @@ def _announced_changes(changes: Record) -> Iterator[Change]:
 
 
 def _unescaped(literal: str) -> str:
-    return re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), literal)
+    return re.sub(
+        r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), literal
+    )

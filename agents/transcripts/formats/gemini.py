@@ -56,7 +56,7 @@ class Gemini(Adapter):
             first_word = words.partition(" ")[0]
             is_command = words.startswith(("/", "?")) and first_word.count("/") < 2
             if words and not (is_command or self.is_subagent or words.startswith(_GENERATED)):
-                yield Prompt(words, time=time)
+                yield Prompt(words, time=time, record_id=text(message.get("id")))
         elif kind == "gemini":
             yield Reply("\n".join(text_parts(message.get("content"))), time=time)
             for call in mappings(message.get("toolCalls")):
