@@ -4,6 +4,7 @@ import dataclasses
 import time
 from typing import Any
 
+from anchorwatch.memory.caveats.indexing import index_caveat, note_code
 from anchorwatch.memory.memories.content import content_fields, superseded_id
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.models import Entity, Memory, find_memory
@@ -51,6 +52,10 @@ def update_memory(
             Memory.update(affects=memory.affects).where(Memory.id == memory_id).execute()
         else:
             apply_supersedes(memory_id, draft.content)
+        if memory.layer == "caveat":
+            index_caveat(memory_id)  # again, now that its paths are settled
+        if draft.content != memory.content or memory.layer != "caveat":
+            note_code(project, memory_id)
 
 
 def pin(memory_id: int, pinned: bool = True) -> None:

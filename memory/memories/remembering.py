@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from anchorwatch.memory.caveats.indexing import note_code
 from anchorwatch.memory.memories.content import content_text
 from anchorwatch.memory.memories.drafts import Draft, draft_row
 from anchorwatch.memory.memories.editing import apply_supersedes, update_memory
@@ -61,6 +62,7 @@ def remember(
             return Remembered(memory_id, row["layer"], repeat=True)
         similar = similar_by_words(row["content"], row["project_id"])
         memory_id = insert_row(row, draft)
+        note_code(project, memory_id)
         apply_supersedes(memory_id, row["content"])
         return Remembered(memory_id, row["layer"], similar=_closest(similar) or None)
 

@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from anchorwatch.memory.caveats.indexing import index_caveat
 from anchorwatch.memory.memories.content import content_fields, texts_in
 from anchorwatch.memory.memories.drafts import Draft, clean_name, draft_row
 from anchorwatch.memory.memories.entities import register_entity
@@ -41,6 +42,8 @@ def insert_row(row: dict[str, Any], draft: Draft) -> int:
     )
     memory_id = connection.last_insert_rowid()
     _index(memory_id, words)
+    if row["layer"] == "caveat":
+        index_caveat(memory_id)
     return memory_id
 
 
@@ -56,6 +59,8 @@ def replace_memory(memory_id: int, draft: Draft, actor: str, root: str = "") -> 
         (*row.values(), memory_id),
     )
     _index(memory_id, words)
+    if row["layer"] == "caveat":
+        index_caveat(memory_id)
 
 
 def is_known(uid: str | None, origin_key: str | None) -> bool:

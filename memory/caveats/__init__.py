@@ -1,0 +1,1 @@
+"""What went wrong before, shown where it may go wrong again."""

@@ -1,0 +1,101 @@
+"""A caveat, local or shared, and the keys under which it is found. The hook imports this."""
+
+from __future__ import annotations
+
+from anchorwatch.source.globs import Scope
+
+_ANY_FILE = "*"
+
+
+class Caveat:
+    __slots__ = ("code", "commands", "id", "moved_to", "places", "text", "written_at")
+
+    def __init__(
+        self,
+        id: int | str,
+        text: str,
+        written_at: float | None,
+        places: list[str],
+        commands: list[list[str]],
+        code: dict[str, str],
+        moved_to: list[str],
+    ) -> None:
+        self.id = id  # a memory's number, or the name of a shared caveat's file
+        self.text = text
+        self.written_at = written_at
+        self.places = places  # globs, each with an optional ::symbol
+        self.commands = commands
+        self.code = code  # the fingerprint of each place's symbol, when written or confirmed
+        self.moved_to = moved_to
+
+    @property
+    def is_shared(self) -> bool:
+        return isinstance(self.id, str)
+
+    def places_in(self, path: str) -> list[str]:
+        """The places that cover a file."""
+        exclusions = [place for place in self.places if place.startswith("!")]
+        included = [place for place in self.places if not place.startswith("!")]
+        return [
+            place
+            for place in included or (["**"] if exclusions else [])
+            if Scope([split_place(place)[0], *exclusions]).matches(path)
+        ]
+
+    def keys(self) -> set[str]:
+        """Whatever this caveat concerns shares at least one key with it."""
+        keys = {_command_key(words[0], words[1:]) for words in self.commands}
+        for place in self.places + self.moved_to:
+            glob, symbol = split_place(place)
+            keys.add(_glob_key(glob))
+            if symbol:
+                keys.add(symbol_key(symbol))
+        return keys
+
+    def __repr__(self) -> str:
+        return f"Caveat({self.id!r}, {self.text!r})"
+
+
+def split_place(place: str) -> tuple[str, str]:
+    """`src/auth.py::Session::refresh` as its path and its dotted symbol."""
+    path, _, symbol = place.partition("::")
+    return path.strip(), symbol.strip().removesuffix("()").replace("::", ".").replace("#", ".")
+
+
+def file_keys(path: str) -> list[str]:
+    parts = path.split("/")
+    return [_ANY_FILE, *parts, *("*." + part.rpartition(".")[2] for part in parts if "." in part)]
+
+
+def symbol_key(name: str) -> str:
+    return "::" + name.rpartition(".")[2]
+
+
+def command_keys(argv: list[str]) -> list[str]:
+    return [_command_key(argv[0], words) for words in ([], *([word] for word in argv[1:]))]
+
+
+def base_name(word: str) -> str:
+    return word.rstrip("/").rpartition("/")[2]
+
+
+def _command_key(program: str, words: list[str]) -> str:
+    operand = next((word for word in words if not word.startswith("-")), "")
+    return f"${base_name(program)} {base_name(operand)}"
+
+
+def _glob_key(glob: str) -> str:
+    """The last plain name in a glob, else its extension."""
+    if glob.startswith("!"):
+        return _ANY_FILE
+    # Alternatives may hold slashes, so only what precedes them is sure to be in the path.
+    segments = glob.split("/") if "{" not in glob else glob.partition("{")[0].split("/")[:-1]
+    for segment in reversed(segments):
+        if segment not in ("", ".") and _is_plain(segment):
+            return segment
+    _, dot, extension = base_name(glob).rpartition(".")
+    return f"*.{extension}" if dot and extension and _is_plain(extension) else _ANY_FILE
+
+
+def _is_plain(name: str) -> bool:
+    return not any(sign in name for sign in "*?[]{}")

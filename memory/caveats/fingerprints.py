@@ -1,0 +1,59 @@
+"""A symbol's code as a short value that a formatter, a comment or a new name does not change."""
+
+import hashlib
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from anchorwatch.source.symbols import Symbol
+from anchorwatch.source.syntax import SourceFile
+
+# Formatters add and drop these. What they mean is still there, in the shape of the tree.
+_LAYOUT = frozenset(
+    [*"(),;'\"", "string_start", "string_end", "line_continuation", "empty_statement"]
+)
+_WRAPPERS = ("parenthesized_expression", "formal_parameters", "required_parameter")
+
+
+def fingerprint(source: SourceFile, symbol: Symbol) -> str:
+    assert source.tree is not None
+    node = source.tree.root_node.descendant_for_byte_range(symbol.start, symbol.end)
+    assert node is not None
+    tokens = b"\0".join(_tokens(source, node, symbol))
+    return hashlib.blake2b(tokens.replace(b"\r\n", b"\n"), digest_size=6).hexdigest()
+
+
+def _tokens(source: SourceFile, root: Node, symbol: Symbol) -> Iterator[bytes]:
+    pending: list[Node | bytes] = [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, bytes):
+            yield node
+        elif not _is_ignored(source, node, symbol):
+            text = source.data[node.start_byte : node.end_byte] if _is_leaf(node) else None
+            if text is not None:
+                yield _spelling(node.type, text)
+            elif node.type in _WRAPPERS:
+                pending += reversed(node.children)
+            else:
+                pending += [b">", *reversed(node.children), b"<" + node.type.encode()]
+
+
+def _is_ignored(source: SourceFile, node: Node, symbol: Symbol) -> bool:
+    if node.type in _LAYOUT or "comment" in node.type:
+        return True
+    if node.type == "expression_statement" and source.language.docstrings:
+        return [child.type for child in node.children] == ["string"]
+    if node.type == "jsx_text":
+        return not source.data[node.start_byte : node.end_byte].strip()
+    return node.byte_range == (symbol.name_start, symbol.name_end)
+
+
+def _is_leaf(node: Node) -> bool:
+    return not node.child_count or node.type.endswith("_content")
+
+
+def _spelling(kind: str, text: bytes) -> bytes:
+    if "string" in kind:
+        return text.replace(b"\\'", b"'").replace(b'\\"', b'"')
+    return b" ".join(text.split())

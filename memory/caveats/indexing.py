@@ -1,0 +1,101 @@
+"""Keeping what is known about each local caveat. Everything here runs inside `writing()`."""
+
+import json
+import os
+
+from anchorwatch.memory.caveats.caveat import Caveat, split_place
+from anchorwatch.memory.caveats.lookup import local_caveat
+from anchorwatch.memory.caveats.mentions import concerns
+from anchorwatch.memory.projects import Project
+from anchorwatch.memory.store.connection import connect
+from anchorwatch.source.errors import BadInput
+from anchorwatch.source.globs import validate_glob
+
+# A tag takes a caveat out of force, so that recall still finds it and an export carries the fact.
+RETIRED_TAG = "retired"
+SHARED_TAG = "moved-to-repository"
+_MAX_NAMESAKES = 20
+
+
+def index_caveat(memory_id: int) -> None:
+    """Work out what a memory of the caveat layer concerns, after it was added or changed."""
+    connection = connect()
+    text, affects, tags, state, file_entity = connection.execute(
+        "SELECT gist, affects, tags, state,"
+        " (SELECT name FROM entity WHERE entity.id = entity_id AND kind = 'file')"
+        " FROM memory WHERE id = ?",
+        (memory_id,),
+    ).get
+    globs = [place for place in json.loads(affects) if _is_valid(place)]
+    places, commands = concerns(f"{text}\n{file_entity or ''}", globs)
+    moved_to = connection.execute(
+        "INSERT INTO caveat (memory_id, places, commands) VALUES (?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET moved_to = iif(places = excluded.places, moved_to, '[]'),"
+        " places = excluded.places, commands = excluded.commands RETURNING moved_to",
+        (memory_id, json.dumps(places), json.dumps(commands)),
+    ).get
+    connection.execute("DELETE FROM caveat_key WHERE memory_id = ?", (memory_id,))
+    if state != "superseded" and {RETIRED_TAG, SHARED_TAG}.isdisjoint(json.loads(tags)):
+        keys = Caveat(memory_id, text, None, places, commands, {}, json.loads(moved_to)).keys()
+        rows = [(key, memory_id) for key in keys]
+        connection.executemany("INSERT INTO caveat_key VALUES (?, ?)", rows)
+
+
+def note_code(project: Project | None, memory_id: int) -> None:
+    """Record how a caveat's symbols look now that it is written. Other memories are passed over."""
+    caveat = local_caveat(project, memory_id) if project else None
+    places = [place for place in caveat.places if "::" in place] if caveat else []
+    if project and places:
+        states = {place: _current_state(project, place) for place in places}
+        save_code(memory_id, {place: state for place, state in states.items() if state})
+
+
+def save_code(memory_id: int, code: dict[str, str]) -> None:
+    update = "UPDATE caveat SET code = ? WHERE memory_id = ?"
+    connect().execute(update, (json.dumps(code), memory_id))
+
+
+def note_move(caveat: Caveat, path: str) -> None:
+    """Let the hook know of a file that a caveat was followed to."""
+    update = "UPDATE caveat SET moved_to = ? WHERE memory_id = ?"
+    connection = connect()
+    connection.execute(update, (json.dumps([*caveat.moved_to, path]), caveat.id))
+    if connection.changes():
+        index_caveat(int(caveat.id))
+
+
+def _current_state(project: Project, place: str) -> str:
+    from anchorwatch.memory.caveats.fingerprints import fingerprint
+    from anchorwatch.memory.history.touching import saved_source
+    from anchorwatch.source.symbols import find_symbol, symbols_in
+
+    glob, name = split_place(place)
+    states = []
+    for path in files_named(project, glob):
+        source = saved_source(project.checkout, path)
+        if symbol := find_symbol(symbols_in(source), name):
+            states.append(fingerprint(source, symbol))
+    return " ".join(states)
+
+
+def files_named(project: Project, glob: str) -> list[str]:
+    """The files that a place's path means, when it spells out their name."""
+    from anchorwatch.source.globs import Scope
+    from anchorwatch.source.languages import language_of
+    from anchorwatch.source.listing import list_files
+
+    path = glob.removeprefix("**/").removeprefix("./").lstrip("/")
+    if os.path.isfile(project.checkout.absolute(path)):
+        return [path]
+    if "*" in path or not language_of(path).definitions:
+        return []
+    named = (file for file in list_files(project.checkout) if file.endswith(path))
+    return list(filter(Scope([glob]).matches, named))[:_MAX_NAMESAKES]
+
+
+def _is_valid(place: str) -> bool:
+    try:
+        validate_glob(split_place(place)[0])
+    except BadInput:
+        return False
+    return True

@@ -1,0 +1,113 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from anchorwatch.memory.caveats.lookup import caveats_for_command, caveats_for_file
+from anchorwatch.memory.caveats.shared import shared_caveat_problems
+from anchorwatch.memory.memories.drafts import Draft
+from anchorwatch.memory.memories.editing import pin, update_memory
+from anchorwatch.memory.memories.forgetting import forget
+from anchorwatch.memory.memories.remembering import remember
+from support import Repo
+
+
+def caveat(repo, text, scope=None, **fields):
+    content = json.dumps({"what": text, **fields}) if fields else text
+    return remember(repo.project, Draft(content, "caveat"), "tester", scope=scope).memory_id
+
+
+def texts(repo, path):
+    return [found.text for found in caveats_for_file(repo.project, path)]
+
+
+@pytest.mark.parametrize(
+    ("text", "affects", "hit", "miss"),
+    [
+        ("Mind", ["src/auth.py"], "src/auth.py", "lib/auth.py"),
+        ("Mind", ["src\\auth.py::Session::refresh"], "src/auth.py", "src/oauth.py"),
+        ("Mind", ["src/**", "!src/legacy/**"], "src/a/b.py", "src/legacy/b.py"),
+        ("Mind", ["*.{ts,tsx}"], "ui/a.tsx", "ui/a.js"),
+        ("Mind", ["**/*.test.ts"], "a.test.ts", "a.ts"),
+        ("Mind", ["app/[id]/page.tsx"], "app/[id]/page.tsx", "app/page.tsx"),
+        ("Unlike b.py, mind this", ["a.py"], "a.py", "b.py"),
+        ("Order matters in src/auth.py.", None, "src/auth.py", "tests/auth.py"),
+        ("See `auth.py:12`, not https://example.com/db.py", None, "src/auth.py", "db.py"),
+        ("The Dockerfile pins libc, unlike src/", None, "ops/Dockerfile", "src/a.py"),
+        ("config.pyを直接編集しない", None, "config.py", "myconfig.py"),
+    ],
+)
+def test_files(repo, text, affects, hit, miss):
+    caveat(repo, text, **({"affects": affects} if affects else {}))
+    assert (texts(repo, hit), texts(repo, miss)) == ([text], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "hit", "miss"),
+    [
+        ("`npm publish` ships dist as it is", "/usr/bin/npm publish --tag next", "npm install"),
+        ("Never run npm publish without building", "npm -w ui publish", "npm view publish"),
+        ("npm run build wipes dist", "npm run build", "npm run lint"),
+        ("Don't git push --force here", "git push origin main -f", "git push"),
+        ("`git push` deploys", "git -C app push", "git stash push"),
+        ("`rm -rf build` loses the cache", "rm -f -r ./build/", "rm -rf dist"),
+        ("Never run pytest without the database", "uv run python3 -m pytest -q", "echo pytest"),
+        ("python manage.py migrate locks", "python3 manage.py migrate", "python manage.py test"),
+        ("scripts/deploy.sh is not repeatable", "bash scripts/deploy.sh", "cat scripts/deploy.sh"),
+        ("`kubectl delete <pod>` is final", "kubectl delete web", "kubectl delete --help"),
+        ("npm publishの前にビルドする", "npm publish", "npm test"),
+        ("Make sure that make clean ran", "make clean", "make"),
+    ],
+)
+def test_commands(repo, text, hit, miss):
+    caveat(repo, text)
+    assert [found.text for found in caveats_for_command(repo.project, [hit.split()])] == [text]
+    assert caveats_for_command(repo.project, [miss.split(), []]) == []
+
+
+def test_only_global_caveats_reach_another_project(repo, tmp_path):
+    caveat(repo, "Mind a.py")
+    caveat(repo, "Mind a.py everywhere", scope="global")
+    assert texts(Repo.create(tmp_path / "other"), "a.py") == ["Mind a.py everywhere"]
+
+
+def test_changing_superseding_and_forgetting(repo):
+    first = caveat(repo, "Mind it", affects=[str(repo.root / "a.py")])
+    pin(first)
+    assert texts(repo, "a.py") == ["Mind it"]
+    update_memory(repo.project, first, content="Mind b.py")
+    assert (texts(repo, "a.py"), texts(repo, "b.py")) == ([], ["Mind b.py"])
+    second = caveat(repo, "Mind b.py more", supersedes_id=first)
+    assert texts(repo, "b.py") == ["Mind b.py more"]
+    forget([first, second])
+    assert texts(repo, "b.py") == []
+
+
+def test_shared_caveats_need_no_store_and_survive_a_broken_neighbour(repo, home):
+    repo.write(
+        {
+            ".anchorwatch/caveats/order.yaml": "text: Order matters\naffects: a.py\ncolour: red\n",
+            ".anchorwatch/caveats/broken.yaml": "text: a\n<<<<<<< HEAD\n",
+        }
+    )
+    assert [found.id for found in caveats_for_file(repo.project, "a.py")] == ["order"]
+    assert [problem.line for problem in shared_caveat_problems(repo.project.checkout)] == [2, 3]
+    assert not (home / ".anchorwatch" / "memory.db").exists()
+
+
+def test_the_lookup_is_light_enough_for_the_hook(repo):
+    repo.write({".anchorwatch/caveats/order.yaml": "text: Order matters in a.py\n"})
+    caveat(repo, "Mind a.py")
+    assert len(texts(repo, "a.py")) == 2
+    script = (
+        "import sys, json, apsw; before = set(sys.modules)\n"
+        "from anchorwatch.memory.caveats.lookup import *\n"
+        "from anchorwatch.memory.projects import locate\n"
+        "caveats_for_command(locate('.'), [['ls']])\n"
+        "print(len(caveats_for_file(locate('.'), 'a.py')), *set(sys.modules) - before)"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=repo.root, text=True)
+    count, *modules = output.split()
+    assert count == "2"
+    assert {"typing", "dataclasses", "yaml", "peewee", "subprocess", "hashlib"}.isdisjoint(modules)
