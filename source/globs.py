@@ -4,6 +4,7 @@ from anchorwatch.source.errors import BadInput
 
 MAX_ALTERNATIVES = 256
 _WILDCARDS = frozenset("*?[")
+_DOC_FOLDERS = frozenset(("doc", "docs", "documentation"))
 
 
 class Glob:
@@ -16,6 +17,11 @@ class Glob:
         self.segments = [part for part in text.split("/") if part not in ("", ".")]
         if "/" not in text.rstrip("/") and self.segments:
             self.segments.insert(0, "**")
+
+    @property
+    def prefix(self) -> str:
+        """What every matching path begins with."""
+        return "/".join(self.segments).partition("*")[0].partition("?")[0].partition("[")[0].rstrip("/")
 
     def match_length(self, parts: list[str]) -> int:
         """How many leading parts of a path match, at most; -1 for none. A folder covers all."""
@@ -45,12 +51,35 @@ class Scope:
         glob = self._deciding_glob(path.split("/"))
         return not self.is_limited if glob is None else not glob.excludes
 
+    def matches_any(self, sorted_paths: list[str]) -> bool:
+        """Only the paths under a glob's literal beginning are tried."""
+        from bisect import bisect_left
+
+        for prefix in {glob.prefix for glob in self.globs if not glob.excludes} or {""}:
+            start = bisect_left(sorted_paths, prefix)
+            end = bisect_left(sorted_paths, prefix + "\U0010ffff")
+            if any(self.matches(sorted_paths[index]) for index in range(start, end)):
+                return True
+        return False
+
     def names(self, path: str) -> bool:
         """Whether a glob singles the file out (`*.md`, `docs/**`), unlike `src/**` or `**`."""
         parts = path.split("/")
         return self.matches(path) and any(
             not glob.excludes and _singles_out(glob, parts) for glob in self.globs
         )
+
+    @property
+    def may_name_prose(self) -> bool:
+        """False when `names` cannot be true of any prose file, as for `src/**` or `*.py`."""
+        from anchorwatch.source.languages import language_of
+
+        for glob in self.globs:
+            last = glob.segments[-1] if glob.segments else ""
+            is_open = last.strip("*.") and not _WILDCARDS.isdisjoint(last.rpartition(".")[2])
+            if is_open or language_of(last).prose or not _DOC_FOLDERS.isdisjoint(glob.segments):
+                return True
+        return False
 
     def _deciding_glob(self, parts: list[str]) -> Glob | None:
         for glob in reversed(self.globs):
@@ -73,7 +102,7 @@ def _singles_out(glob: Glob, parts: list[str]) -> bool:
     length = glob.match_length(parts)
     if length == len(parts) and glob.segments and glob.segments[-1].strip("*."):
         return True
-    return length >= 0 and not {"doc", "docs", "documentation"}.isdisjoint(glob.segments)
+    return length >= 0 and not _DOC_FOLDERS.isdisjoint(glob.segments)
 
 
 def _normalise(text: str) -> str:

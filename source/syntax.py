@@ -28,6 +28,7 @@ class SourceFile:
         self.language = language_of(path, data)
         self._tree: Tree | None = None
         self._stale_tree: Tree | None = None
+        self._last_place = (0, 1)
         self._comments: dict[int, list[int]] = {}
 
     @property
@@ -42,13 +43,22 @@ class SourceFile:
     def edited(self, start: int, end: int, text: bytes) -> SourceFile:
         """The file with one span replaced. Its parse reuses what did not change."""
         after = SourceFile(self.path, self.data[:start] + text + self.data[end:])
-        tree = self._tree or self._stale_tree
-        if tree is not None and after.language is self.language:
-            new_end = start + len(text)
-            points = self._point(start), self._point(end), after._point(new_end)
-            after._stale_tree = tree.copy()
-            after._stale_tree.edit(start, end, new_end, *points)
+        after._reuse_tree(self, start, end, start + len(text))
         return after
+
+    def learn_from(self, other: SourceFile) -> None:
+        """Reuse the parse of another version of this file, around the one span that differs."""
+        if other._tree is not None:
+            start = _common_length(self.data, other.data)
+            tail = _common_length(self.data[start:][::-1], other.data[start:][::-1])
+            self._reuse_tree(other, start, len(other.data) - tail, len(self.data) - tail)
+
+    def _reuse_tree(self, old: SourceFile, start: int, old_end: int, new_end: int) -> None:
+        tree = old._tree or old._stale_tree
+        if tree is not None and old.language is self.language:
+            points = old._point(start), old._point(old_end), self._point(new_end)
+            self._stale_tree = tree.copy()
+            self._stale_tree.edit(start, old_end, new_end, *points)
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -63,8 +73,16 @@ class SourceFile:
         return bisect_right(self.line_starts, offset)
 
     def column_of(self, offset: int) -> int:
-        start = self.line_starts[self.line_of(offset) - 1]
-        return len(self.data[start:offset].decode(errors="replace")) + 1
+        return self.place(offset)[1]
+
+    def place(self, offset: int) -> tuple[int, int]:
+        """The line and the column."""
+        line = self.line_of(offset)
+        start = self.line_starts[line - 1]
+        # Counting on from the last place keeps a minified file's one long line linear.
+        known, column = self._last_place if start <= self._last_place[0] <= offset else (start, 1)
+        self._last_place = offset, column + len(self.data[known:offset].decode(errors="replace"))
+        return line, self._last_place[1]
 
     def line_span(self, line: int) -> tuple[int, int]:
         """Where a line starts, and where the next one does."""
@@ -118,6 +136,14 @@ class SourceFile:
 
     def _point(self, offset: int) -> tuple[int, int]:
         return self.data.count(b"\n", 0, offset), offset - self.data.rfind(b"\n", 0, offset) - 1
+
+
+def _common_length(first: bytes, second: bytes) -> int:
+    low, high = 0, min(len(first), len(second))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if first[low:middle] == second[low:middle] else (low, middle - 1)
+    return low
 
 
 def _inside(boundaries: list[int], offset: int) -> bool:

@@ -1,0 +1,75 @@
+"""An anchor: one recorded decision, and the files that it speaks about."""
+
+from __future__ import annotations
+
+from functools import cache
+
+from anchorwatch.source.globs import Scope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from anchorwatch.source.languages import Language
+
+ANCHORS_FILE = ".anchorwatch/anchors.yaml"
+RULE_FIELDS = ("affects", "violation_signal", "pattern", "language")
+
+_scope_of = cache(Scope)
+
+
+class Anchor:
+    """The class attributes are the defaults of the fields; `fields.py` validates them."""
+
+    statement = ""
+    kind = "decision"
+    rationale = ""
+    affects: Sequence[str] = ()
+    violation_signal: Sequence[str] = ()
+    replacement = ""
+    pattern = ""
+    language = ""
+    rewrite = ""
+    detect_terms: Sequence[str] = ()
+    gate = "soft"
+    decision_mode = "constraint"
+    domain = ""
+    node_type = ""
+    confidence: float | None = None
+    review_after = ""
+    cadence = ""
+    kept_by = ""
+    examples: dict[str, list[str]] | None = None
+    scope = "project"
+
+    def __init__(self, name: str, spec: dict[str, Any], uid: str = "", line: int = 0) -> None:
+        self.__dict__.update(spec)
+        self.name = name  # its id, for people and agents
+        self.spec = spec
+        self.key = uid or f"shared:{name}"  # its id in the log of resolutions
+        self.is_shared = not uid
+        self.line = line  # in ANCHORS_FILE
+
+    @property
+    def is_hard(self) -> bool:
+        return self.gate == "hard"
+
+    @property
+    def has_rule(self) -> bool:
+        return bool(self.violation_signal or self.pattern)
+
+    @property
+    def globs(self) -> Scope:
+        return _scope_of(tuple(self.affects))
+
+    def covers(self, path: str, language: Language) -> bool:
+        return self.globs.names(path) if language.prose else self.globs.matches(path)
+
+    def fields(self) -> dict[str, Any]:
+        shown = {"kind": self.kind, "gate": self.gate, "decision_mode": self.decision_mode}
+        shared = {"shared": True} if self.is_shared else {}
+        return {"anchor_id": self.name, "statement": self.statement} | shown | self.spec | shared
+
+    def __repr__(self) -> str:
+        return f"Anchor({self.name})"

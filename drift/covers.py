@@ -1,0 +1,48 @@
+"""Which resolution covers which finding.
+
+An acknowledgement or a dismissal covers the findings that it lists and no others: one finding
+for each. A copy of a covered finding is therefore drift, and a moved one is still covered.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from anchorwatch.drift.findings import Finding, pair_up
+from anchorwatch.drift.resolutions import Resolution, standing
+
+_STATES = {"acknowledge": "held", "dismiss": "dismissed"}
+
+
+class Cover(NamedTuple):
+    id: str
+    mark: Sequence[Any]
+    resolution: Resolution
+
+
+def covers_in_force(log: Sequence[Resolution], branch: str, now: float) -> list[Cover]:
+    entries = standing(log)
+    ended = {cover for entry in entries for cover in entry.ends if entry.branch == branch}
+    # A later decision about a finding replaces the earlier one on every branch.
+    ended |= {cover for entry in entries for cover in entry.ends if entry.action != "fix"}
+    # Two branches may each have resolved one finding; merged, that is still one cover.
+    covers: dict[tuple[Any, ...], Cover] = {}
+    for entry in entries:
+        if entry.action == "dismiss" or (entry.action == "acknowledge" and now < entry.until):
+            seen: dict[tuple[Any, ...], int] = {}
+            for index, mark in enumerate(entry.findings):
+                twins = seen[tuple(mark)] = seen.get(tuple(mark), 0) + 1
+                if (cover_id := f"{entry.uid}:{index}") not in ended:
+                    covers[(*mark, twins)] = Cover(cover_id, mark, entry)
+    return list(covers.values())
+
+
+def apply_covers(findings: Sequence[Finding], covers: Sequence[Cover]) -> dict[Finding, Cover]:
+    """Set the state of one anchor's findings, and say which cover each one has."""
+    marks = [finding.mark for finding in findings] if covers else []
+    pairs = pair_up([cover.mark for cover in covers], marks)
+    covered = {findings[finding]: covers[cover] for finding, cover in pairs.items()}
+    for finding in findings:
+        cover = covered.get(finding)
+        finding.state = _STATES[cover.resolution.action] if cover else "drift"
+        finding.resolution = cover.resolution if cover else None
+    return covered

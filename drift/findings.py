@@ -1,0 +1,165 @@
+"""A finding, and the identity that it keeps when its code moves or is reformatted."""
+
+from __future__ import annotations
+
+from binascii import crc32
+
+from anchorwatch.source.terms import WORDS_ONLY
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from tree_sitter import Node
+
+    from anchorwatch.drift.anchors import Anchor
+    from anchorwatch.drift.resolutions import Resolution
+    from anchorwatch.source.syntax import SourceFile
+
+_CONTEXT_WORDS = 4
+_CONTEXT_BYTES = 600
+_EXCERPT_BYTES = 120
+
+
+class Finding:
+    """One place that breaks an anchor. Offsets and columns are as in `source/syntax.py`."""
+
+    def __init__(
+        self,
+        anchor: Anchor,
+        path: str,
+        span: Sequence[int],
+        identity: Sequence[str] | None = None,
+    ) -> None:
+        self.anchor = anchor
+        self.path = path
+        self.start, self.end, self.line, self.column, self.end_line, self.end_column = span
+        self.state = "drift"  # or held, or dismissed; see covers.py
+        self.resolution: Resolution | None = None
+        self.rewrite: str | None = None
+        self.source: SourceFile | None = None  # kept only for a file that was checked by itself
+        self._identity = identity
+
+    @classmethod
+    def in_source(
+        cls, anchor: Anchor, source: SourceFile, start: int, end: int, rewrite: str | None
+    ) -> Finding:
+        finding = cls(anchor, source.path, (start, end, *source.place(start), *source.place(end)))
+        finding.source, finding.rewrite = source, rewrite
+        return finding
+
+    @classmethod
+    def missing_file(cls, anchor: Anchor, glob: str) -> Finding:
+        """A source of truth that is not there."""
+        return cls(anchor, glob, (0, 0, 1, 1, 1, 1), (checksum(glob), "", ""))
+
+    @property
+    def is_missing_file(self) -> bool:
+        return self.end == 0
+
+    @property
+    def span(self) -> tuple[int, ...]:
+        return self.start, self.end, self.line, self.column, self.end_line, self.end_column
+
+    @property
+    def identity(self) -> Sequence[str]:
+        """The fingerprint; then the symbol and the neighbours, which tell twins apart."""
+        if self._identity is None:
+            assert self.source is not None
+            self._identity = _identify(self.source, self.start, self.end)
+        return self._identity
+
+    @property
+    def fingerprint(self) -> str:
+        return self.identity[0]
+
+    @property
+    def id(self) -> str:
+        return f"{self.fingerprint}-{checksum(self.path, self.line, self.column)[:4]}"
+
+    @property
+    def mark(self) -> list[Any]:
+        """How the finding is written in a log."""
+        fingerprint, symbol, neighbours = self.identity
+        return [fingerprint, self.path, symbol, neighbours, self.line]
+
+    def excerpt(self, source: SourceFile) -> tuple[str, int, int]:
+        """The offending line, cut down if it is long, with where the match starts and ends in it."""
+        if self.is_missing_file:
+            return "the file does not exist", 0, 0
+        low = max(self.start - _EXCERPT_BYTES, 0)
+        head = source.data[low : self.start].rpartition(b"\n")[2].decode(errors="replace")
+        tail = b"".join(source.data[self.start : self.start + _EXCERPT_BYTES].splitlines()[:1])
+        matched = tail[: self.end - self.start].decode(errors="replace")
+        return head + tail.decode(errors="replace"), len(head), len(head + matched)
+
+    def __repr__(self) -> str:
+        return f"Finding({self.anchor.name} {self.path}:{self.line}:{self.column} {self.state})"
+
+
+def pair_up(old: Sequence[Sequence[Any]], new: Sequence[Sequence[Any]]) -> dict[int, int]:
+    """Which old mark each new one is, by index. Among equal fingerprints, the closest wins."""
+    pairs: dict[int, int] = {}
+    # Fields 1 to 4 of a mark are its path, symbol, neighbours and line.
+    for fields in ((1, 2, 3, 4), (1, 2, 3), (1, 2), (1, 3), (1,), (2, 3), (2,), ()):
+        if len(pairs) in (len(old), len(new)):
+            break
+        taken = set(pairs.values())
+        waiting: dict[tuple[Any, ...], list[int]] = {}
+        for index in reversed(range(len(old))):
+            if index not in taken:
+                key = tuple(old[index][field] for field in (0, *fields))
+                waiting.setdefault(key, []).append(index)
+        for index, mark in enumerate(new):
+            if index not in pairs and (twins := waiting.get(tuple(mark[f] for f in (0, *fields)))):
+                pairs[index] = twins.pop()
+    return pairs
+
+
+def checksum(*parts: object) -> str:
+    return f"{crc32(ascii(parts).encode()):08x}"
+
+
+def _identify(source: SourceFile, start: int, end: int) -> tuple[str, str, str]:
+    """The fingerprint is of the words around the match, which no formatter changes."""
+    statement = source.statement_at(start)
+    if statement is None:
+        first, last = source.line_span(source.line_of(start))
+    else:
+        first, last = statement.start_byte, _header_end(statement, end)
+    before = _code_words(source, max(first, start - _CONTEXT_BYTES), start, backwards=True)
+    after = _code_words(source, end, min(last, end + _CONTEXT_BYTES))
+    neighbours = _code_words(source, max(first - _CONTEXT_BYTES, 0), first, backwards=True)
+    matched = source.data[start:end].translate(WORDS_ONLY).split()
+    return checksum(before, matched, after), _symbol(source, statement), checksum(neighbours)
+
+
+def _header_end(statement: Node, end: int) -> int:
+    """Where the body begins, if the match is before it: editing the body changes no header."""
+    body = statement.child_by_field_name("body") or statement.child_by_field_name("consequence")
+    return body.start_byte if body and body.start_byte >= end else statement.end_byte
+
+
+def _code_words(source: SourceFile, start: int, end: int, backwards: bool = False) -> list[bytes]:
+    text = source.data[start:end].translate(WORDS_ONLY)
+    candidates = text.split()
+    words: list[bytes] = []
+    position = len(text) if backwards else 0
+    for word in reversed(candidates) if backwards else candidates:
+        found = text.rfind(word, 0, position) if backwards else text.find(word, position)
+        position = found if backwards else found + len(word)
+        # A version number changes without making it another use.
+        if not word.isdigit() and source.is_code(start + found):
+            words.append(word)
+            if len(words) == _CONTEXT_WORDS:
+                break
+    return words
+
+
+def _symbol(source: SourceFile, node: Node | None) -> str:
+    while node is not None:
+        if node.type in source.language.definitions and (name := node.child_by_field_name("name")):
+            return (name.text or b"").decode(errors="replace")
+        node = node.parent
+    return ""

@@ -1,0 +1,94 @@
+"""The append-only log of what was decided about anchors and their findings.
+
+A local anchor's log is in the store. A shared anchor's is one JSON file an entry, so that two
+branches never conflict.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+
+from anchorwatch.memory.store.connection import select_rows
+from anchorwatch.source.errors import BadInput, Problem
+from anchorwatch.source.files import read_source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from anchorwatch.source.checkouts import Checkout
+
+RESOLUTIONS_FOLDER = ".anchorwatch/resolutions"
+ACTIONS = ("fix", "supersede", "acknowledge", "dismiss", "harden", "soften", "reopen")
+# A finding as it is logged: fingerprint, path, enclosing symbol, neighbours, line.
+_MARK_TYPES = [str, str, str, str, int]
+
+
+class Resolution:
+    """The class attributes are the defaults of what `detail` may hold."""
+
+    rationale = ""
+    findings: Sequence[Sequence[Any]] = ()
+    until = 0.0  # acknowledge
+    defers_review = False  # acknowledge, when the anchor itself was due
+    superseded_by = ""
+    undoes = ""  # reopen: the uid of an earlier entry
+    branch = ""  # fix: where it was seen
+    ends: Sequence[str] = ()  # earlier covers that this entry replaces, or leaves with nothing to cover
+
+    def __init__(
+        self, uid: str, anchor_key: str, action: str, actor: str, at: float, detail: dict[str, Any]
+    ) -> None:
+        self.__dict__.update(detail)
+        self.uid = uid
+        self.anchor_key = anchor_key
+        self.action = action
+        self.actor = actor
+        self.at = at
+        self.detail = detail
+
+
+def standing(log: Sequence[Resolution]) -> list[Resolution]:
+    """The entries that no `reopen` has undone."""
+    undone = {entry.undoes for entry in log}
+    return [entry for entry in log if entry.uid not in undone and entry.action != "reopen"]
+
+
+def stored_resolutions(condition: str, parameters: tuple[Any, ...] = ()) -> list[Resolution]:
+    columns = "uid, anchor_key, action, actor, created_at, detail"
+    rows = select_rows(f"SELECT {columns} FROM resolution WHERE {condition}", parameters)
+    return [Resolution(*row[:5], json.loads(row[5])) for row in rows]  # type: ignore[call-arg]
+
+
+def shared_resolutions(
+    checkout: Checkout, actions: Sequence[str] = ()
+) -> tuple[list[Resolution], list[Problem]]:
+    """With `actions`, only the files whose names show one of them are opened."""
+    folder = checkout.absolute(RESOLUTIONS_FOLDER)
+    if not os.path.isdir(folder) or checkout.relative(RESOLUTIONS_FOLDER) is None:
+        return [], []
+    endings = tuple(f".{action}.json" for action in actions) or ".json"
+    entries, problems = [], []
+    for file in os.scandir(folder):
+        if file.name.endswith(endings) and not file.is_symlink():
+            try:
+                entries.append(_from_file(read_source(file.path) or b""))
+            except (ValueError, KeyError, TypeError, RecursionError, BadInput):
+                message = "This resolution is damaged. Restore it from git, or delete it."
+                problems.append(Problem(f"{RESOLUTIONS_FOLDER}/{file.name}", 1, message))
+    return entries, problems
+
+
+def _from_file(data: bytes) -> Resolution:
+    saved = json.loads(data)
+    detail = dict(saved["detail"])
+    for key, value in detail.items():
+        default = vars(Resolution)[key]
+        if not isinstance(value, list if default == () else (type(default), int)):
+            raise TypeError(key)
+    if any(list(map(type, mark)) != _MARK_TYPES for mark in detail.get("findings", ())):
+        raise TypeError("findings")
+    key, at = f"shared:{saved['anchor']}", float(saved["at"])
+    return Resolution(str(saved["id"]), key, str(saved["action"]), str(saved["by"]), at, detail)

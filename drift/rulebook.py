@@ -1,0 +1,123 @@
+"""The anchors in force for a project. Every door, the hook included, gets them here."""
+
+from __future__ import annotations
+
+import json
+import os
+from functools import cached_property
+
+from anchorwatch.drift.anchors import ANCHORS_FILE, Anchor
+from anchorwatch.drift.resolutions import shared_resolutions, standing, stored_resolutions
+from anchorwatch.memory.store.connection import select_rows
+from anchorwatch.source.errors import NotFound, Problem, StoreError
+from anchorwatch.source.files import TooLarge
+from anchorwatch.source.terms import Terms
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from anchorwatch.memory.projects import Project
+
+
+class Rulebook:
+    def __init__(
+        self,
+        anchors: Sequence[Anchor],
+        retired: Sequence[Anchor] = (),
+        problems: Sequence[Problem] = (),
+        store_error: StoreError | None = None,
+    ) -> None:
+        self.anchors = anchors
+        self.retired = retired
+        self.problems = problems  # mistakes in the shared files
+        self.store_error = store_error  # the shared anchors are in force even so
+
+    def get(self, name: str) -> Anchor:
+        """An anchor by name, in force or retired."""
+        for anchor in (*self.anchors, *self.retired):
+            if anchor.name == name:
+                return anchor
+        if self.store_error:
+            raise self.store_error
+        names = ", ".join(anchor.name for anchor in self.anchors[:20])
+        hint = f"This project has: {names}." if names else "This project has none yet."
+        raise NotFound(f"No anchor has the id {name!r}.", hint)
+
+    @cached_property
+    def by_term(self) -> dict[str, list[Anchor]]:
+        anchors: dict[str, list[Anchor]] = {}
+        for anchor in self.anchors:
+            for term in anchor.violation_signal:
+                anchors.setdefault(term, []).append(anchor)
+        return anchors
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms(self.by_term)
+
+    @cached_property
+    def structural(self) -> list[Anchor]:
+        return [anchor for anchor in self.anchors if anchor.pattern]
+
+
+def load_rulebook(project: Project) -> Rulebook:
+    anchors, problems = _shared_anchors(project)
+    log, damaged = shared_resolutions(project.checkout, ("supersede", "reopen"))
+    store_error = None
+    try:
+        anchors += _stored_anchors(project, {anchor.name for anchor in anchors})
+        log += stored_resolutions("action IN ('supersede', 'reopen')")
+    except StoreError as error:
+        store_error = error
+    retired = {entry.anchor_key for entry in standing(log) if entry.action == "supersede"}
+    return Rulebook(
+        [anchor for anchor in anchors if anchor.key not in retired],
+        [anchor for anchor in anchors if anchor.key in retired],
+        problems + damaged,
+        store_error,
+    )
+
+
+def _stored_anchors(project: Project, taken: set[str]) -> list[Anchor]:
+    rows = select_rows(
+        "SELECT name, uid, spec FROM anchor WHERE project_id = ? OR project_id IS NULL"
+        " ORDER BY project_id IS NULL, id",
+        (project.id,),
+    )
+    specs = json.loads(f"[{','.join([row[2] for row in rows])}]")
+    anchors = []
+    for (name, uid, _), spec in zip(rows, specs, strict=True):
+        # A teammate's anchor, or a global one, may have a name that is in use here.
+        while name in taken:
+            name = f"{spec.get('scope', 'local').replace('project', 'local')}:{name}"
+        taken.add(name)
+        anchors.append(Anchor(name, spec, uid))
+    return anchors
+
+
+def _shared_anchors(project: Project) -> tuple[list[Anchor], list[Problem]]:
+    path = project.checkout.absolute(ANCHORS_FILE)
+    if not os.path.lexists(path):
+        if os.path.exists(path.removesuffix("yaml") + "yml"):
+            return [], [Problem(ANCHORS_FILE[:-4] + "yml", 1, "Rename this file to anchors.yaml.")]
+        return [], []
+    from anchorwatch.memory.shared_files import parse_cached
+
+    try:
+        anchors, problems = parse_cached(project.checkout, "anchors", [ANCHORS_FILE], _parse)
+    except (TooLarge, OSError) as error:
+        return [], [Problem(ANCHORS_FILE, 0, str(error))]
+    return (
+        [Anchor(name, spec, line=line) for name, spec, line in anchors],
+        [Problem(ANCHORS_FILE, line, message) for line, message in problems],
+    )
+
+
+def _parse(contents: dict[str, bytes]) -> object:
+    if not contents:
+        return [], [(0, "This is not a text file inside the project. Replace it with one.")]
+    from anchorwatch.drift.anchors_file import parse_anchors
+
+    anchors, problems = parse_anchors(contents[ANCHORS_FILE])
+    return [(a.name, a.spec, a.line) for a in anchors], [(p.line, p.message) for p in problems]

@@ -1,0 +1,95 @@
+"""An anchor's state, derived from today's code and the log. Nothing else decides a state."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from anchorwatch.drift.anchors import Anchor
+from anchorwatch.drift.commitments import last_kept
+from anchorwatch.drift.findings import Finding
+from anchorwatch.drift.resolutions import standing
+from anchorwatch.drift.survey import Survey
+from anchorwatch.source.git import GitError
+from anchorwatch.source.languages import language_of
+from anchorwatch.source.times import iso_date, parse_period
+
+STATES = ("drift", "review", "held", "aligned", "unchecked")  # the most pressing first
+
+
+class AnchorState(NamedTuple):
+    state: str
+    reason: str
+    standing: str  # in the words of the anchor's species: passes, overdue, missing…
+    is_due: bool = False  # the anchor itself wants a look, whatever its findings
+
+
+def state_of(anchor: Anchor, findings: Sequence[Finding], survey: Survey) -> AnchorState:
+    """`findings` are the anchor's own, from a scanned survey."""
+    drifting = [finding for finding in findings if finding.state == "drift"]
+    held = [f.resolution.until for f in findings if f.resolution and f.state == "held"]
+    species, due, failure = _by_species(anchor, findings, survey)
+    if anchor.review_after and anchor.review_after <= iso_date(survey.now):
+        due = f"its review was due on {anchor.review_after}"
+    elif _scope_is_empty(anchor, survey):
+        due = f"its scope ({', '.join(anchor.affects)}) matches no file"
+    deferred = [
+        entry.until
+        for entry in standing(survey.log_of(anchor))
+        if due and entry.defers_review and survey.now < entry.until
+    ]
+    if anchor.has_rule:
+        for path in survey.unchecked:
+            if anchor.covers(path, language_of(path)):
+                failure = f"{path} could not be checked"
+
+    if drifting:
+        files = len({finding.path for finding in drifting})
+        state, reason = "drift", f"{_count(len(drifting), 'finding')} in {_count(files, 'file')}"
+    elif due and not deferred:
+        state, reason = "review", due
+    elif failure:
+        state, reason = "unchecked", failure
+    elif held or deferred:
+        state, reason = "held", f"acknowledged until {iso_date(min(held or [max(deferred)]))}"
+    elif anchor.has_rule or anchor.cadence or anchor.decision_mode == "source_of_truth":
+        state, reason = "aligned", ""
+    else:
+        state, reason = "unchecked", "it has no violation_signal or pattern to check"
+    if anchor.decision_mode == "constraint" and anchor.has_rule and state != "unchecked":
+        species = "fails" if drifting or held else "passes"
+    return AnchorState(state, reason, species, bool(due))
+
+
+def _by_species(anchor: Anchor, findings: Sequence[Finding], survey: Survey) -> tuple[str, str, str]:
+    """The standing, why a review is due, and why the check failed; each may be empty."""
+    if anchor.decision_mode == "hypothesis":
+        if not anchor.review_after:
+            return "no review date", "", ""
+        is_over = anchor.review_after <= iso_date(survey.now)
+        return f"review {'overdue since' if is_over else 'on'} {anchor.review_after}", "", ""
+    if anchor.decision_mode == "source_of_truth":
+        missing = [finding.path for finding in findings if finding.is_missing_file]
+        return f"missing {', '.join(missing)}" if missing else "present", "", ""
+    if anchor.decision_mode != "commitment":
+        return "", "", ""
+    if not anchor.cadence:
+        return "no cadence", "", ""
+    since = survey.now - (parse_period(anchor.cadence) or 0)
+    try:
+        kept = last_kept(survey.project.root, anchor, max(since, 0))
+    except GitError:
+        return f"every {anchor.cadence}", "", "git has no history here to tell by"
+    if kept is None:
+        evidence = anchor.kept_by or "commits or tags"
+        due = f"no {evidence} in its scope since {iso_date(since)}"
+        return f"overdue (every {anchor.cadence})", due, ""
+    return f"alive (every {anchor.cadence}, last {iso_date(kept)})", "", ""
+
+
+def _scope_is_empty(anchor: Anchor, survey: Survey) -> bool:
+    # A commitment's scope may name tags, and a source of truth's absence is a finding.
+    is_about_files = anchor.decision_mode in ("constraint", "hypothesis")
+    return is_about_files and anchor.globs.is_limited and not anchor.globs.matches_any(survey.paths)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
