@@ -13,7 +13,9 @@ def last_kept(root: str, anchor: Anchor, since: float) -> float | None:
         for record in git_paths(root, *log):
             if record.startswith("/"):  # which no path does
                 committed = int(record[1:])
-            if not anchor.affects or (record[0] != "/" and anchor.globs.matches(record.lstrip("\n"))):
+            if not anchor.affects or (
+                record[0] != "/" and anchor.globs.matches(record.lstrip("\n"))
+            ):
                 times.append(committed)
     if anchor.kept_by != "commits":
         listing = ("for-each-ref", "--format=%(creatordate:unix) %(refname:short)", "refs/tags")

@@ -83,9 +83,9 @@ def flagged_today(project: Project, anchor: Anchor) -> Declared:
         notice_fixes(survey)
     status = status_of(anchor, survey, _SHOWN_FINDINGS)
     warnings = [str(problem) for problem in survey.problems]
-    if anchor.affects and anchor.decision_mode != "commitment":
-        if not anchor.globs.matches_any(survey.paths):
-            warnings.append(f"affects ({', '.join(anchor.affects)}) matches no file.")
+    may_name_tags = anchor.decision_mode == "commitment"
+    if anchor.affects and not may_name_tags and not anchor.globs.matches_any(survey.paths):
+        warnings.append(f"affects ({', '.join(anchor.affects)}) matches no file.")
     if status.state == "unchecked" and not anchor.has_rule:
         warnings.append("With no violation_signal or pattern, it reminds but cannot flag or block.")
     return Declared(

@@ -85,7 +85,7 @@ class Finding:
         return [fingerprint, self.path, symbol, neighbours, self.line]
 
     def excerpt(self, source: SourceFile) -> tuple[str, int, int]:
-        """The offending line, cut down if it is long, with where the match starts and ends in it."""
+        """The offending line, cut short if long, and where the match starts and ends in it."""
         if self.is_missing_file:
             return "the file does not exist", 0, 0
         low = max(self.start - _EXCERPT_BYTES, 0)

@@ -108,7 +108,9 @@ def _plain_removal(source: SourceFile, finding: Finding) -> Iterator[Fix]:
     if source.language.name == "sql":
         before, after = _semicolon(source, finding.start, -1), _semicolon(source, finding.end, 1)
         start = next(i for i in range(before + 1, len(data)) if _is_solid(source, i))
-        yield Fix(f"remove the statement {_shortened(data[start:after])}", start, after + 1, b"", True)
+        yield Fix(
+            f"remove the statement {_shortened(data[start:after])}", start, after + 1, b"", True
+        )
         return
     while first > 1 and source.line_text(first - 1).endswith("\\"):
         first -= 1
@@ -116,7 +118,10 @@ def _plain_removal(source: SourceFile, finding: Finding) -> Iterator[Fix]:
         last += 1
     start, end = source.line_span(first)[0], source.line_span(last)[1]
     removed = data[start:end]
-    if all(removed.count(opening) == removed.count(closing) for opening, closing in (b"()", b"[]", b"{}")):
+    if all(
+        removed.count(opening) == removed.count(closing)
+        for opening, closing in (b"()", b"[]", b"{}")
+    ):
         yield Fix(f"remove the line {_shortened(removed)}", start, end, b"", True)
 
 

@@ -57,7 +57,7 @@ def pattern_mistake(anchor: Anchor) -> str:
     bare = re.sub(r"""\\.|"[^"\n]*"|'[^'\n]{0,80}'""", "", anchor.pattern)
     for opening, closing in ("()", "[]", "{}"):
         if bare.count(opening) != bare.count(closing):
-            return f"pattern has an unmatched {opening} or {closing}. Write one whole piece of code."
+            return f"pattern has an unmatched {opening} or {closing}. Write a whole piece of code."
     try:
         SgRoot("", anchor.language).root().find_all(pattern=anchor.pattern)
     except RuntimeError as error:

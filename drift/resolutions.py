@@ -36,7 +36,7 @@ class Resolution:
     superseded_by = ""
     undoes = ""  # reopen: the uid of an earlier entry
     branch = ""  # fix: where it was seen
-    ends: Sequence[str] = ()  # earlier covers that this entry replaces, or leaves with nothing to cover
+    ends: Sequence[str] = ()  # the earlier covers that end with this entry
 
     def __init__(
         self, uid: str, anchor_key: str, action: str, actor: str, at: float, detail: dict[str, Any]

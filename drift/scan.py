@@ -90,7 +90,9 @@ def _worth_reading(anchors: list[Anchor], paths: Iterable[str]) -> Iterator[str]
             yield path
 
 
-def _regular_files(checkout: Checkout, paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
+def _regular_files(
+    checkout: Checkout, paths: Iterable[str]
+) -> Iterator[tuple[str, os.stat_result]]:
     """Links are not followed: what they point to is checked in its own place, if it is ours."""
     root = checkout.absolute("")
     is_real = {"": True}

@@ -59,7 +59,9 @@ def state_of(anchor: Anchor, findings: Sequence[Finding], survey: Survey) -> Anc
     return AnchorState(state, reason, species, bool(due))
 
 
-def _by_species(anchor: Anchor, findings: Sequence[Finding], survey: Survey) -> tuple[str, str, str]:
+def _by_species(
+    anchor: Anchor, findings: Sequence[Finding], survey: Survey
+) -> tuple[str, str, str]:
     """The standing, why a review is due, and why the check failed; each may be empty."""
     if anchor.decision_mode == "hypothesis":
         if not anchor.review_after:

@@ -21,7 +21,13 @@ class Glob:
     @property
     def prefix(self) -> str:
         """What every matching path begins with."""
-        return "/".join(self.segments).partition("*")[0].partition("?")[0].partition("[")[0].rstrip("/")
+        return (
+            "/".join(self.segments)
+            .partition("*")[0]
+            .partition("?")[0]
+            .partition("[")[0]
+            .rstrip("/")
+        )
 
     def match_length(self, parts: list[str]) -> int:
         """How many leading parts of a path match, at most; -1 for none. A folder covers all."""
