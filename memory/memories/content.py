@@ -47,6 +47,15 @@ def content_fields(content: str) -> dict[str, Any]:
     return {} if level else fields
 
 
+def with_fields(content: str, **given: Any) -> str:
+    """The content with these keys set, where they have a value. Plain text becomes its `what`."""
+    given = {key: value for key, value in given.items() if value not in (None, "", [])}
+    if not given:
+        return content
+    content = clean_content(content)
+    return json.dumps((content_fields(content) or {"what": content}) | given, ensure_ascii=False)
+
+
 def content_text(content: str) -> str:
     """What the content says, as one readable text: for JSON, its values without the labels."""
     fields = content_fields(content)

@@ -5,11 +5,11 @@ import time
 from typing import Any
 
 from anchorwatch.memory.caveats.indexing import index_caveat, note_code
-from anchorwatch.memory.memories.content import content_fields, superseded_id
+from anchorwatch.memory.memories.content import content_fields, superseded_id, with_fields
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.models import Entity, Memory, find_memory
 from anchorwatch.memory.memories.storing import replace_memory
-from anchorwatch.memory.memories.vocabulary import DEFAULT_IMPORTANCE, LAYERS, choose
+from anchorwatch.memory.memories.vocabulary import AXES, DEFAULT_IMPORTANCE, LAYERS, choose
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.database import writing
 from anchorwatch.source.errors import BadInput
@@ -26,17 +26,24 @@ def draft_of(memory: Memory) -> Draft:
 
 
 def update_memory(
-    project: Project | None, memory_id: int, archived: bool | None = None, **changes: Any
+    project: Project | None,
+    memory_id: int,
+    *,
+    archived: bool | None = None,
+    state: str | None = None,
+    **changes: Any,
 ) -> None:
     """Change the given fields of `Draft`; an empty text clears one. The id and the author stay."""
     changes = {name: value for name, value in changes.items() if value is not None}
-    if not changes and archived is None:
+    if not (changes or state) and archived is None:
         raise BadInput("There is nothing to change.", "Send content, layer, importance or tags.")
     if "entity_name" in changes:
         changes.setdefault("entity_kind", None)
     with writing():
         memory = find_memory(memory_id)
         draft = dataclasses.replace(draft_of(memory), updated_at=time.time(), **changes)
+        if state:
+            draft.content = with_fields(draft.content, state=choose("state", state, AXES["state"]))
         if archived is not None:
             draft.archived_at = draft.updated_at if archived else None
         if memory.layer == "caveat" and (
@@ -50,7 +57,7 @@ def update_memory(
         if draft.content == memory.content:
             # Its paths were made relative to a checkout that may not be this one.
             Memory.update(affects=memory.affects).where(Memory.id == memory_id).execute()
-        else:
+        elif _named_predecessor(draft.content) != _named_predecessor(memory.content):
             apply_supersedes(memory_id, draft.content)
         if memory.layer == "caveat":
             index_caveat(memory_id)  # again, now that its paths are settled
@@ -61,11 +68,12 @@ def update_memory(
 def pin(memory_id: int, pinned: bool = True) -> None:
     with writing():
         if find_memory(memory_id).is_pinned != pinned:
-            update_memory(None, memory_id, importance=1.0 if pinned else DEFAULT_IMPORTANCE)
+            importance = 1.0 if pinned else DEFAULT_IMPORTANCE
+            update_memory(None, memory_id, importance=importance, archived=False)
 
 
 def apply_supersedes(memory_id: int, content: str) -> None:
-    if (old_id := superseded_id(content_fields(content.strip()))) is not None:
+    if (old_id := _named_predecessor(content)) is not None:
         supersede(old_id, memory_id)
 
 
@@ -81,6 +89,10 @@ def supersede(old_id: int, new_id: int) -> None:
         )
     latest = Memory.id == chain[-1]
     Memory.update(superseded_by=new_id, updated_at=time.time()).where(latest).execute()
+
+
+def _named_predecessor(content: str) -> int | None:
+    return superseded_id(content_fields(content.strip()))
 
 
 def _chain(memory_id: int) -> list[int]:

@@ -9,11 +9,12 @@ from anchorwatch.memory.memories.content import content_text
 from anchorwatch.memory.memories.drafts import Draft, draft_row
 from anchorwatch.memory.memories.editing import apply_supersedes, update_memory
 from anchorwatch.memory.memories.entities import register_entity
-from anchorwatch.memory.memories.models import find_memory
+from anchorwatch.memory.memories.models import Memory, find_memory
 from anchorwatch.memory.memories.repeats import exact_repeat, similar_by_words
 from anchorwatch.memory.memories.storing import insert_row, is_known
 from anchorwatch.memory.memories.vocabulary import choose
 from anchorwatch.memory.projects import Project
+from anchorwatch.memory.recall.model_files import find_model
 from anchorwatch.memory.store.database import writing
 from anchorwatch.source.errors import BadInput
 
@@ -45,13 +46,23 @@ def remember(
     *,
     scope: str | None = None,
     force: bool = False,
+    by_meaning: bool = False,
 ) -> Remembered:
-    """Store a memory, unless it is an exact repeat and not forced. With no project it is global."""
+    """Store a memory, unless it is an exact repeat and not forced. With no project it is global.
+
+    `by_meaning` loads the model, which suits a server: the vector is stored at once, and
+    `similar` also has memories that say the same in other words.
+    """
     if choose("scope", scope or "project", ("project", "global")) == "global":
         owner = None
     else:
         owner = project
     row = draft_row(draft, actor, project.root if project else "")
+    meaning = None
+    if by_meaning and find_model():
+        from anchorwatch.memory.recall.by_meaning import Meaning
+
+        meaning = Meaning(project, row["content"])
     with writing():
         if is_known(draft.uid, row["origin_key"]):
             raise BadInput("This memory was stored before.", "Recall it, or update it by its id.")
@@ -63,6 +74,9 @@ def remember(
         similar = similar_by_words(row["content"], row["project_id"])
         memory_id = insert_row(row, draft)
         note_code(project, memory_id)
+        if meaning:
+            meaning.store(memory_id)
+            similar = meaning.similar | similar
         apply_supersedes(memory_id, row["content"])
         return Remembered(memory_id, row["layer"], similar=_closest(similar) or None)
 
@@ -79,8 +93,8 @@ def _reinforce(memory_id: int, row: dict[str, Any], draft: Draft) -> None:
 def _closest(similarities: dict[int, float]) -> list[Similar]:
     closest: list[Similar] = []
     for memory_id in sorted(similarities, key=lambda one: (-similarities[one], -one)):
-        memory = find_memory(memory_id)
-        if not memory.superseded_by:
+        memory = Memory.get_or_none(Memory.id == memory_id)
+        if memory and not memory.superseded_by:
             text = content_text(memory.content)[:_SHOWN_CHARACTERS]
             closest.append(Similar(memory_id, text, round(similarities[memory_id], 2)))
         if len(closest) == _SHOWN_SIMILAR:

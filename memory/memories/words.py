@@ -15,6 +15,8 @@ _UNSPACED = (
 )
 _WORD = re.compile(r"[A-Za-z0-9\x80-\U0010ffff]+(?:'[a-zA-Z]{1,2}\b|\+\+(?!\w)|#(?!\w))?")
 _CASE_PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[^A-Z]+")
+_COMPOUND = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[./\\_-]++[A-Za-z0-9]++)+")
+_JOINTS = str.maketrans("", "", "./\\_-")
 _CONTRACTION = re.compile(r"'(?:s|m|d|re|ve|ll)$", re.IGNORECASE)
 _STOP_WORD_TEXT = """
     a about after all also am an and any are as at be because been before being both but by can
@@ -56,6 +58,12 @@ def _words(text: str, single_characters: bool) -> Iterator[str]:
             parts = _CASE_PARTS.findall(word)
             if len(parts) > 1:
                 yield from (part.lower() for part in parts)
+    # As one word, `src/a.py` is not `src/b.py`, and `get_user` is `getUser`.
+    for compound in _COMPOUND.findall(text):
+        yield compound.translate(_JOINTS).lower()
+        file_name = compound.replace("\\", "/").rpartition("/")[2]
+        if file_name != compound and not file_name.isalnum():
+            yield file_name.translate(_JOINTS).lower()
 
 
 def _plain(text: str) -> str:

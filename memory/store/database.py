@@ -9,8 +9,11 @@ import apsw
 import peewee
 from playhouse.apsw_ext import APSWDatabase
 
-from anchorwatch.memory.store.connection import connect, explain
+from anchorwatch.memory.store.connection import Settings, connect, explain
 from anchorwatch.memory.store.redaction import redact, redact_values
+from anchorwatch.source.errors import StoreError
+
+_BRIEF_WAIT_MS = 20
 
 # Anything else, such as a broken constraint, is a fault of ours and keeps its traceback.
 _FILE_ERRORS = (
@@ -68,6 +71,22 @@ def reading() -> AbstractContextManager[None]:
 def writing() -> AbstractContextManager[None]:
     """One atomic write, committed on leaving. It takes the lock first, so it cannot deadlock."""
     return _transaction(write=True)
+
+
+@contextmanager
+def writing_if_free() -> Iterator[None]:
+    """A write that may be lost, such as a counter's: it hardly waits for the lock or the disk."""
+    connection = connect()
+    if connection.in_transaction:
+        raise StoreError("The store is in use by this thread.")
+    connection.set_busy_timeout(_BRIEF_WAIT_MS)
+    connection.execute("PRAGMA synchronous=NORMAL")
+    try:
+        with writing():
+            yield
+    finally:
+        connection.execute("PRAGMA synchronous=FULL")
+        connection.set_busy_timeout(Settings.lock_wait_ms)
 
 
 @contextmanager

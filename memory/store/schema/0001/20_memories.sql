@@ -65,9 +65,10 @@ INSERT INTO memory_words (memory_words, rank) VALUES ('secure-delete', 1);
 CREATE VIRTUAL TABLE memory_postings USING fts5vocab (memory_words, instance);
 
 CREATE TABLE memory_vector (
-    memory_id INTEGER PRIMARY KEY REFERENCES memory (id) ON DELETE CASCADE,
+    memory_id INTEGER NOT NULL REFERENCES memory (id) ON DELETE CASCADE,
     model TEXT NOT NULL,
-    vector BLOB NOT NULL  -- signed bytes
+    vector BLOB NOT NULL,  -- signed bytes
+    PRIMARY KEY (memory_id, model)
 );
 
 -- The latest changes, from which a running process brings its index up to date. The nonce tells

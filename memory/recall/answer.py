@@ -1,0 +1,102 @@
+"""A recall's answer: the memories as they are shown, cut to the budget."""
+
+import json
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import Any
+
+from anchorwatch.memory.memories.vocabulary import DEFAULT_IMPORTANCE, PIN_IMPORTANCE
+from anchorwatch.memory.projects import Project
+from anchorwatch.memory.store.connection import connect
+from anchorwatch.source.times import iso_time
+
+# Each tokenizer cuts in its own way. These pieces are shorter than the usual ones' tokens.
+_TOKEN = re.compile(r" ?[A-Z]?[a-z]{1,5}| ?[A-Z]{1,2}|\d{1,2}|[!-/:-@\[-`{-~]{1,2}|.", re.ASCII)
+_FRAME_TOKENS = 18  # the braces, the keys and next_offset
+
+Shown = dict[str, Any]
+
+
+@dataclass
+class Recalled:
+    memories: list[Shown]
+    next_offset: int | None = None  # there is more
+    note: str = ""
+
+
+def show_memories(project: Project | None, reasons: dict[int, list[str]]) -> list[Shown]:
+    """The memories with these ids, in the same order, each with its reasons."""
+    cursor = connect().execute(
+        "SELECT memory.id, layer, content, event_time, entity.name, tags, importance, outcome,"
+        " thread_id, actor, project_id, project.name, superseded_by, archived_at FROM memory"
+        " LEFT JOIN entity ON entity.id = entity_id LEFT JOIN project ON project.id = project_id"
+        " WHERE memory.id IN (SELECT value FROM json_each(?))",
+        (json.dumps(list(reasons)),),
+    )
+    here = project.id if project else None
+    shown = {}
+    for memory_id, layer, content, event_time, entity, tags, importance, *rest in cursor:
+        outcome, thread_id, actor, project_id, project_name, successor, archived_at = rest
+        fields = {
+            "id": memory_id,
+            "layer": layer,
+            "content": content,
+            "when": iso_time(event_time),
+            "match_reasons": reasons[memory_id],
+            "entity": entity,
+            "tags": json.loads(tags),
+            "importance": importance if importance != DEFAULT_IMPORTANCE else None,
+            "pinned": importance >= PIN_IMPORTANCE or None,
+            "outcome": outcome,
+            "thread_id": thread_id,
+            "actor": actor,
+            "project": project_name if project_id != here else None,
+            "scope": "global" if project and project_id is None else None,
+            "state": "superseded" if successor else None,
+            "superseded_by": successor,
+            "archived": bool(archived_at) or None,
+        }
+        shown[memory_id] = {key: value for key, value in fields.items() if value not in (None, [])}
+    return [shown[memory_id] for memory_id in reasons if memory_id in shown]
+
+
+def within_budget(answer: Recalled, offset: int, max_tokens: int) -> Recalled:
+    """Keep the leading memories that fit. If even the first does not, keep the start of it."""
+    # No token is shorter than a byte.
+    if len(_json([answer.memories, answer.note]).encode()) + _FRAME_TOKENS <= max_tokens:
+        return answer
+    room = max_tokens - _FRAME_TOKENS
+    note = answer.note if 2 * count_tokens(answer.note) <= room else ""
+    room -= count_tokens(note)
+    kept: list[Shown] = []
+    for memory in answer.memories:
+        cost = count_tokens(_json(memory)) + 1
+        if cost > room:
+            kept = kept or _shortened(memory, room)
+            if not kept:
+                return Recalled([], note="Raise max_tokens.")
+            is_last = len(kept) == len(answer.memories)
+            return Recalled(kept, answer.next_offset if is_last else offset + len(kept), note)
+        kept.append(memory)
+        room -= cost
+    return Recalled(kept, answer.next_offset, note)
+
+
+def count_tokens(text: str) -> int:
+    """An estimate that errs on the high side."""
+    beyond_ascii = len(text.encode(errors="replace")) - len(text)
+    return max(_TOKEN.subn("", text)[1] + beyond_ascii // 2, -(-len(text) // 4))
+
+
+def _shortened(memory: Shown, room: int) -> list[Shown]:
+    def cut(length: int) -> Shown:
+        return memory | {"content": memory["content"][:length] + "…", "truncated": True}
+
+    lengths = range(1, len(memory["content"]))
+    length = bisect_right(lengths, room, key=lambda one: count_tokens(_json(cut(one))))
+    return [cut(length)] if length else []
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

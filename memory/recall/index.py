@@ -1,0 +1,155 @@
+"""What ranking needs of every memory, as arrays in this process, addressed by memory id.
+
+The store is the truth. Each use first applies the store's latest changes, whoever made them.
+"""
+
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anchorwatch.memory.recall.embedding import Embedder
+from anchorwatch.memory.recall.query import Condition
+from anchorwatch.memory.recall.vectors import Vectors
+from anchorwatch.memory.store.connection import connect
+from anchorwatch.memory.store.database import reading
+
+Ids = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Scores = NDArray[np.float32]
+
+_KEPT_MASKS = 16
+_ROWS_AT_ONCE = 4096
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+class Index:
+    """Position 0 is no memory: it is never eligible, and stands for a missing neighbour."""
+
+    def __init__(self, embedder: Embedder | None) -> None:
+        self.model = embedder.key if embedder else ""
+        self.vectors = Vectors(embedder.dimensions if embedder else 0)
+        self.word_counts: Scores = np.zeros(0, np.float32)
+        self.importance: Scores = np.zeros(0, np.float32)
+        self._threads: NDArray[np.int64] = np.zeros(0, np.int64)
+        self._neighbours: tuple[Ids, Ids] | None = None
+        self._masks: dict[Condition, tuple[int, Mask]] = {}
+        self._last_change: tuple[int, int] = (0, 0)
+
+    @property
+    def size(self) -> int:
+        return len(self.word_counts)
+
+    def follows_store(self) -> bool:
+        """False after a restore, or more changes than the store keeps a record of."""
+        known = "SELECT 1 FROM memory_change WHERE id = ? AND nonce = ?"
+        return bool(connect().execute(known, self._last_change).get)
+
+    def catch_up(self) -> None:
+        latest = "SELECT id, nonce FROM memory_change ORDER BY id DESC LIMIT 1"
+        last_change = connect().execute(latest).get or (0, 0)
+        if self.size and last_change == self._last_change:
+            return
+        changed = self._changed_since(self._last_change[0]) if self.size else None
+        highest = connect().execute("SELECT max(id) FROM memory").get or 0
+        self._grow(max([highest, *(changed or ())]) + 1)
+        if changed:
+            self.word_counts[changed] = self._threads[changed] = 0
+            self.vectors.present[changed] = False
+        columns = "SELECT id, word_count, importance, project_id, thread_id FROM memory WHERE 1"
+        for ids, counts, importance, projects, threads in _columns(columns, (), "id", changed):
+            self.word_counts[ids], self.importance[ids] = counts, importance
+            keys = zip(projects, threads, strict=True)
+            self._threads[ids] = [hash(key) if key[1] else 0 for key in keys]
+        if self.model:
+            columns = "SELECT memory_id, vector FROM memory_vector WHERE model = ?"
+            for ids, blobs in _columns(columns, (self.model,), "memory_id", changed):
+                self.vectors.put(ids, b"".join(blobs))
+        self._neighbours = None
+        self._last_change = last_change
+
+    def eligible(self, condition: Condition) -> Mask:
+        """Which memories pass the filters. Only those that changed are asked about again."""
+        as_of, mask = self._masks.pop(condition, (0, None))
+        if mask is None or not 0 <= self._last_change[0] - as_of < 1000:
+            mask = np.zeros(self.size, np.bool_)
+            select = f"SELECT group_concat(id) FROM memory WHERE {condition.sql}"
+            mask[select_ids(select, condition.parameters)] = True
+        elif changed := self._changed_since(as_of):
+            mask = _grown(mask, self.size)
+            mask[changed] = False
+            select = (
+                "SELECT group_concat(id) FROM memory NOT INDEXED"
+                f" WHERE {condition.sql} AND id {_AMONG}"
+            )
+            mask[select_ids(select, (*condition.parameters, json.dumps(changed)))] = True
+        self._masks[condition] = (self._last_change[0], mask)
+        if len(self._masks) > _KEPT_MASKS:
+            del self._masks[next(iter(self._masks))]
+        return mask
+
+    def neighbours(self) -> tuple[Ids, Ids]:
+        """For each memory, the one before it in its thread, and the one after."""
+        if self._neighbours is None:
+            threaded = np.flatnonzero(self._threads)
+            ordered = threaded[np.argsort(self._threads[threaded], kind="stable")]
+            earlier, later = ordered[:-1], ordered[1:]
+            same = self._threads[earlier] == self._threads[later]
+            before, after = np.zeros((2, self.size), np.intp)
+            before[later[same]], after[earlier[same]] = earlier[same], later[same]
+            self._neighbours = before, after
+        return self._neighbours
+
+    def _changed_since(self, change_id: int) -> list[int]:
+        changes = "SELECT DISTINCT memory_id FROM memory_change WHERE id > ?"
+        return [memory_id for (memory_id,) in connect().execute(changes, (change_id,))]
+
+    def _grow(self, size: int) -> None:
+        if size > self.size:
+            size += max(size // 16, 64)
+            self.word_counts = _grown(self.word_counts, size)
+            self.importance = _grown(self.importance, size)
+            self._threads = _grown(self._threads, size)
+            self.vectors.grow(size)
+
+
+class _Shared:
+    lock = threading.RLock()
+    index: Index | None = None
+
+
+@contextmanager
+def current_index(embedder: Embedder | None) -> Iterator[Index]:
+    """The process's one index, inside a snapshot of the store that it agrees with."""
+    with _Shared.lock, reading():
+        index, _Shared.index = _Shared.index, None  # one that fails half way is not kept
+        model = embedder.key if embedder else ""
+        if index is None or index.model != model or not index.follows_store():
+            index = Index(embedder)
+        index.catch_up()
+        _Shared.index = index
+        yield index
+
+
+def select_ids(sql: str, parameters: tuple[Any, ...]) -> Ids:
+    """Read a `group_concat` of ids, which is several times faster than a Python row for each."""
+    return np.fromstring(connect().execute(sql, parameters).get or "", np.intp, sep=",")
+
+
+def _columns(
+    select: str, parameters: tuple[Any, ...], key: str, only: list[int] | None
+) -> Iterator[list[list[Any]]]:
+    if only is not None:
+        select, parameters = f"{select} AND {key} {_AMONG}", (*parameters, json.dumps(only))
+    rows = connect().execute(select, parameters)
+    while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        yield [list(column) for column in zip(*batch, strict=True)]
+
+
+def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:
+    return array if len(array) == size else np.pad(array, (0, size - len(array)))

@@ -1,0 +1,138 @@
+"""Fetching or choosing the model, which is the only use of the network, and its status."""
+
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from anchorwatch.memory.home import make_private_folder
+from anchorwatch.memory.recall.model_files import (
+    NO_MODEL,
+    TOKENIZER_FILE,
+    WEIGHT_FILES,
+    absence_note,
+    choice_path,
+    chosen_model,
+    find_model,
+    is_folder,
+    model_folder,
+)
+from anchorwatch.memory.store.connection import select_rows
+from anchorwatch.source.errors import BadInput
+from anchorwatch.source.files import write_atomically
+
+if TYPE_CHECKING:
+    from anchorwatch.memory.recall.embedding import Embedder
+
+_NEEDS = f"A model needs {TOKENIZER_FILE} and one of: {', '.join(WEIGHT_FILES)}."
+
+
+@dataclass(frozen=True)
+class ModelStatus:
+    model: str
+    installed: bool
+    folder: str
+    missing_vectors: int
+    problem: str = ""  # why recall goes by words alone
+
+    @property
+    def summary(self) -> str:
+        if self.problem:
+            return self.problem
+        waiting = (
+            f" Vectors still to make: {self.missing_vectors:,}." if self.missing_vectors else ""
+        )
+        return f"{self.model} is ready.{waiting}"
+
+
+def model_status(load: bool = False) -> ModelStatus:
+    """With `load`, the model is also run once, which finds damaged files."""
+    name, files = chosen_model(), find_model()
+    [(missing,)] = select_rows(
+        "SELECT (SELECT count(*) FROM memory) - count(*) FROM memory_vector WHERE model = ?",
+        (files.key if files else "",),
+    ) or [(0,)]
+    problem = "" if files else absence_note()
+    if files and load:
+        from anchorwatch.memory.recall.by_meaning import current_embedder
+
+        _, problem = current_embedder()
+    folder = model_folder(name) if files else ""
+    return ModelStatus(name, files is not None, folder, missing, problem)
+
+
+def download_model(name: str = "", force: bool = False) -> ModelStatus:
+    """Make a hub name or a folder the model in use, and give every memory its vector.
+
+    Progress bars go to standard error. Until the new model has run, the old one stays.
+    """
+    choice = name
+    name = name or chosen_model()
+    if os.path.isdir(name) and (is_folder(name) or find_model(os.path.abspath(name))):
+        name = os.path.abspath(name)
+    if name != NO_MODEL:
+        if not is_folder(name) and (force or not find_model(name)):
+            _fetch(name)
+        _make_vectors(name)
+    if choice:
+        make_private_folder(os.path.dirname(choice_path()))
+        write_atomically(choice_path(), name.encode(), mode=0o600)
+    return model_status()
+
+
+def _fetch(name: str) -> None:
+    folder = model_folder(name)
+    make_private_folder(os.path.dirname(folder))
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(folder)) as scratch:
+        draft = os.path.join(scratch, "model")
+        _download(name, draft)
+        _load(draft)
+        if os.path.exists(folder):
+            os.rename(folder, os.path.join(scratch, "replaced"))
+        shutil.move(draft, folder)
+
+
+def _download(name: str, folder: str) -> None:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import hf_hub_download
+
+    failure: Exception | None = None
+    for weights in WEIGHT_FILES:
+        try:
+            for file in (TOKENIZER_FILE, weights):
+                hf_hub_download(name, file, local_dir=folder)
+        except Exception as error:  # the hub's client also lets its HTTP library's errors through
+            failure = failure or error
+            if not os.path.exists(os.path.join(folder, TOKENIZER_FILE)):
+                break
+        else:
+            return
+    reason = str(failure).strip().partition("\n")[0][:200]
+    raise BadInput(
+        f"Could not download {name} ({reason})",
+        f"Check the name and the network, or give a folder. {_NEEDS}",
+    )
+
+
+def _load(name: str) -> "Embedder":
+    from anchorwatch.memory.recall.embedding import load_embedder
+
+    if files := find_model(name):
+        return load_embedder(files)
+    raise BadInput(f"There is no model in {model_folder(name)}.", _NEEDS)
+
+
+def _make_vectors(name: str) -> None:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from anchorwatch.memory.recall.by_meaning import fill_vectors, lacking_vectors
+
+    embedder = _load(name)
+    if not (lacking := lacking_vectors(embedder)):
+        return
+    with Progress(console=Console(stderr=True)) as progress:
+        task = progress.add_task("Making vectors", total=len(lacking))
+        for count in fill_vectors(embedder, lacking):
+            progress.advance(task, count)

@@ -1,0 +1,97 @@
+"""What a recall asks for, and the SQL condition that its filters come to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from anchorwatch.memory.memories.drafts import clean_name, clean_tags
+from anchorwatch.memory.memories.entities import entity_key
+from anchorwatch.memory.memories.vocabulary import AXES, LAYERS, Choices, choose
+from anchorwatch.memory.projects import Project
+from anchorwatch.source.errors import BadInput
+from anchorwatch.source.times import DAY, parse_period, parse_time
+
+SCOPES = ("project", "global", "all")
+DEFAULT_LIMIT = 12
+DEFAULT_MAX_TOKENS = 4000
+_RANGES = {"limit": (1, 10_000), "offset": (0, 10**9), "max_tokens": (20, 10**9)}
+_MAX_QUERY_LENGTH = 64 * 1024
+_NAMED_VALUES: dict[str, Choices] = {"layer": LAYERS, **AXES}
+_STATE = "iif(superseded_by IS NULL, state, 'superseded')"
+
+
+@dataclass(frozen=True)
+class Query:
+    query: str = ""  # with none, the memories that pass the filters are listed
+    entity_name: str | None = None
+    layer: str | None = None
+    type: str | None = None
+    state: str | None = None
+    altitude: str | None = None
+    tags: Sequence[str] = ()
+    since: str | None = None
+    until: str | None = None
+    actor: str | None = None
+    thread_id: str | None = None
+    scope: str | None = None
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    limit: int = DEFAULT_LIMIT
+    offset: int = 0
+    mark_accessed: bool = True
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in _RANGES.items():
+            if not low <= (value := getattr(self, name)) <= high:
+                raise BadInput(f"{name} is {value}.", f"Send a number from {low} to {high:,}.")
+        if len(self.query) > _MAX_QUERY_LENGTH:
+            raise BadInput("query is over the limit of 64 KB.", "Send the words that matter.")
+
+
+class Condition(NamedTuple):
+    """SQL over the columns of `memory`. Values are always parameters."""
+
+    sql: str = "1"
+    parameters: tuple[Any, ...] = ()
+
+    def also(self, sql: str, *parameters: Any) -> "Condition":
+        return Condition(f"{self.sql} AND ({sql})", self.parameters + parameters)
+
+
+def visible_from(project: Project | None) -> Condition:
+    """The project's memories and the global ones. With no project, all."""
+    if project is None:
+        return Condition()
+    return Condition().also("project_id IS NULL OR project_id = ?", project.id)
+
+
+def condition_of(project: Project | None, query: Query) -> Condition:
+    scope = choose("scope", query.scope or ("all" if query.entity_name else "project"), SCOPES)
+    condition = visible_from(project if scope == "project" else None)
+    if scope == "global":
+        condition = condition.also("project_id IS NULL")
+    if query.entity_name:
+        key = entity_key(clean_name("entity_name", query.entity_name))
+        condition = condition.also("entity_id IN (SELECT id FROM entity WHERE key = ?)", key)
+    for name, choices in _NAMED_VALUES.items():
+        if value := getattr(query, name):
+            column = _STATE if name == "state" else name
+            condition = condition.also(f"{column} = ?", choose(name, value, choices))
+    for tag in clean_tags(query.tags):
+        condition = condition.also("tags != '[]' AND ? IN (SELECT value FROM json_each(tags))", tag)
+    if query.since:
+        condition = condition.also("event_time >= ?", parse_time(query.since, "since"))
+    if query.until:
+        condition = condition.also("event_time < ?", end_of(query.until, "until"))
+    if query.actor:
+        prefix = clean_name("actor", query.actor)
+        condition = condition.also("substr(actor, 1, ?) = ? COLLATE NOCASE", len(prefix), prefix)
+    if query.thread_id:
+        condition = condition.also("thread_id = ?", clean_name("thread_id", query.thread_id))
+    return condition
+
+
+def end_of(text: str, field: str) -> float:
+    """The first moment after a date's whole day, or after a time's whole second."""
+    text = text.strip()
+    is_date = len(text) <= len("2027-03-01") and parse_period(text) is None
+    return parse_time(text, field) + (DAY if is_date else 1)

@@ -1,0 +1,122 @@
+"""How well each memory answers a query: its words, its meaning, and its thread."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anchorwatch.memory.recall.by_words import match_words
+from anchorwatch.memory.recall.index import Ids, Index, Mask, Scores
+
+_WORD_WEIGHT = 0.5  # meaning has the rest
+_LEADERS = 100  # of either side; the last of them sets the zero of meaning's scale
+_MIN_COSINE_SPAN = 0.2  # or two memories that are nearly as close would score 1 and 0
+_FEEDBACK_MEMORIES = 3
+_FEEDBACK_WEIGHT = 0.8
+_NEIGHBOUR_SHARES = (0.5, 0.35)  # one step along a thread, and two
+_IMPORTANCE_WEIGHT = 0.04
+
+_RELEVANT_COSINE = 0.23
+_COSINE_BY_CHANCE = 0.03  # what the closest of ten times as many unrelated memories gains
+_COSINE_FOR_WORDS = 0.3  # what having all of the query's words is worth
+_RELEVANT_COVERAGE = 0.5
+_NAMED_WORDS = 4
+
+
+class Ranking:
+    """`scores` is above zero for exactly the memories that are relevant."""
+
+    def __init__(
+        self, index: Index, eligible: Mask, words: list[str], vector: NDArray[np.float32] | None
+    ) -> None:
+        self._index = index
+        self._words = match_words(index, words, eligible)
+        self._cosines = np.zeros(index.size, np.float32)
+        by_words = self._words.scores / (self._words.scores.max() or 1)
+        # Where meaning has no say, a quarter of the query's words make a match, or three.
+        matched = self._words.counts >= min(math.ceil(len(self._words.found_in) / 4), 3)
+        matched &= by_words > 0
+        self.scores: Scores = by_words
+        relevant = by_words > 0
+        if vector is not None:
+            vectors = index.vectors
+            ids = np.union1d(vectors.shortlist(vector, eligible), top(by_words, 2 * _LEADERS))
+            ids = ids[vectors.present[ids]]
+            if len(ids):
+                self._cosines[ids] = vectors.cosines(ids, vector)
+                self.scores = np.where(vectors.present, by_words * _WORD_WEIGHT, by_words)
+                self.scores[ids] = self._fused(ids, vector, by_words[ids])
+                chance = _COSINE_BY_CHANCE * math.log10(np.count_nonzero(eligible))
+                matched = (matched & ~vectors.present) | self._close(_RELEVANT_COSINE + chance)
+                relevant = (relevant & ~vectors.present) | self._close(_RELEVANT_COSINE)
+        if not matched.any():
+            relevant[:] = False
+        self._own_match = relevant
+        self._spread(relevant, eligible)
+        self.scores *= 1 + _IMPORTANCE_WEIGHT * (index.importance - 0.5)
+
+    def reasons(self, ids: list[int]) -> dict[int, list[str]]:
+        words: dict[int, list[str]] = {memory_id: [] for memory_id in ids}
+        for word, found in self._words.found_in.items():
+            if len(found):
+                nearest = found.take(found.searchsorted(ids), mode="clip")
+                for memory_id in nearest[nearest == ids].tolist():
+                    words[memory_id].append(word)
+        reasons: dict[int, list[str]] = {memory_id: [] for memory_id in ids}
+        for memory_id, its_reasons in reasons.items():
+            if words[memory_id]:
+                its_reasons.append(f"words: {' '.join(words[memory_id][:_NAMED_WORDS])}")
+            if (cosine := self._cosines[memory_id]) >= _RELEVANT_COSINE:
+                its_reasons.append(f"meaning: {cosine:.2f}")
+            if self.scores[memory_id] > 0 and not self._own_match[memory_id]:
+                its_reasons.append("thread")
+        return reasons
+
+    def _fused(self, ids: Ids, vector: NDArray[np.float32], by_words: Scores) -> Scores:
+        """A short query says little, so it is moved towards its best matches and asked again."""
+        first = _blend(by_words, self._cosines[ids])
+        best = top(first, _FEEDBACK_MEMORIES)
+        weights = first[best] ** 2
+        centre = weights @ self._index.vectors.unit(ids[best]) / (weights.sum() or 1)
+        moved = (vector + _FEEDBACK_WEIGHT * centre).astype(np.float32)
+        return _blend(by_words, self._index.vectors.cosines(ids, moved))
+
+    def _close(self, cosine: float) -> Mask:
+        coverage = self._words.coverage
+        close: Mask = self._cosines + _COSINE_FOR_WORDS * coverage >= cosine
+        return close | (coverage >= _RELEVANT_COVERAGE)
+
+    def _spread(self, relevant: Mask, eligible: Mask) -> None:
+        """An answer often lies next to the memory that has the question's words."""
+        own = np.maximum(self.scores, np.float32(1e-4))
+        self.scores = own * relevant
+        leaders = top(self.scores, _LEADERS)
+        best = self.scores.max()
+        support = np.zeros(self._index.size, np.float32)
+        for step in self._index.neighbours():
+            reached = leaders
+            for share in _NEIGHBOUR_SHARES:
+                reached = step[reached]
+                support[reached] += share * self.scores[leaders]
+        ids = np.flatnonzero((support > 0) & eligible)
+        # Support closes part of the gap to the best match, and so never passes it.
+        gap = np.maximum(best - own[ids], 0)
+        self.scores[ids] = best - gap * np.exp(-support[ids] / (best or 1))
+
+
+def top(scores: Scores, count: int) -> Ids:
+    """The positions of the highest scores above zero, in order; of equals, the later first."""
+    ids = np.flatnonzero(scores > 0)[::-1]
+    if len(ids) > count:
+        values = scores[ids]
+        ids = ids[values >= np.partition(values, -count)[-count]]
+    return ids[np.argsort(-scores[ids], kind="stable")[:count]]
+
+
+def _blend(by_words: Scores, cosines: Scores) -> Scores:
+    high = cosines.max()
+    last = max(len(cosines) - _LEADERS, 0)
+    low = min(np.partition(cosines, last)[last], high - _MIN_COSINE_SPAN)
+    by_meaning = np.maximum((cosines - low) / (high - low), 0)
+    blended: Scores = _WORD_WEIGHT * by_words + (1 - _WORD_WEIGHT) * by_meaning
+    return blended

@@ -1,0 +1,37 @@
+"""`recall`, for every door and from any thread."""
+
+from anchorwatch.memory.memories.vocabulary import PIN_IMPORTANCE
+from anchorwatch.memory.projects import Project
+from anchorwatch.memory.recall.answer import Recalled, show_memories, within_budget
+from anchorwatch.memory.recall.query import Condition, Query, condition_of
+from anchorwatch.memory.recall.standing import mark_accessed
+from anchorwatch.memory.store.connection import connect
+from anchorwatch.memory.store.database import reading
+
+
+def recall(project: Project | None, query: Query, condition: Condition | None = None) -> Recalled:
+    """With no project, the whole store is searched. `condition` replaces the query's filters."""
+    condition = condition or condition_of(project, query)
+    if query.query.strip() in ("", "*"):
+        answer = _listing(project, query, condition)
+    else:
+        # A listing needs neither numpy nor the model.
+        from anchorwatch.memory.recall.searching import search
+
+        answer = search(project, query, condition)
+    answer = within_budget(answer, query.offset, query.max_tokens)
+    if query.mark_accessed and answer.memories:
+        mark_accessed([memory["id"] for memory in answer.memories])
+    return answer
+
+
+def _listing(project: Project | None, query: Query, condition: Condition) -> Recalled:
+    with reading():
+        rows = connect().execute(
+            f"SELECT id FROM memory WHERE {condition.sql} ORDER BY superseded_by IS NOT NULL,"
+            " archived_at IS NOT NULL, importance < ?, event_time DESC, id DESC LIMIT ? OFFSET ?",
+            (*condition.parameters, PIN_IMPORTANCE, query.limit + 1, query.offset),
+        )
+        ids = [memory_id for (memory_id,) in rows]
+        memories = show_memories(project, {one: ["listed"] for one in ids[: query.limit]})
+    return Recalled(memories, query.offset + query.limit if len(ids) > query.limit else None)

@@ -1,0 +1,37 @@
+"""One page of the memories that answer a text, best first."""
+
+from anchorwatch.memory.memories.words import query_words
+from anchorwatch.memory.projects import Project
+from anchorwatch.memory.recall.answer import Recalled, show_memories
+from anchorwatch.memory.recall.by_meaning import current_embedder, fill_soon, lacking_vectors
+from anchorwatch.memory.recall.index import current_index
+from anchorwatch.memory.recall.query import Condition, Query
+from anchorwatch.memory.recall.ranking import Ranking, top
+from anchorwatch.memory.recall.standing import settle
+
+# Always the same number, whatever the page, so that pages neither overlap nor leave gaps.
+_SETTLED = 50
+
+
+def search(project: Project | None, query: Query, condition: Condition) -> Recalled:
+    embedder, note = current_embedder()
+    words = query_words(query.query)
+    vector = None
+    if embedder and (lacking := lacking_vectors(embedder)):
+        fill_soon(embedder, lacking)
+        if count := len(lacking_vectors(embedder)):
+            note = f"{count:,} memories are matched by words only until their vectors are made."
+    if embedder and words and embedder.understands(query.query):
+        vector = embedder.embed(query.query)
+
+    end = query.offset + query.limit
+    with current_index(embedder) as index:
+        ranking = Ranking(index, index.eligible(condition), words, vector)
+        ids = top(ranking.scores, _SETTLED + end + 1).tolist()
+        leaders = {memory_id: float(ranking.scores[memory_id]) for memory_id in ids[:_SETTLED]}
+        ids = list(dict.fromkeys([*settle(leaders, condition), *ids]))
+        reasons = ranking.reasons(ids[query.offset : end])
+        memories = show_memories(
+            project, {id_: why or ["supersedes a match"] for id_, why in reasons.items()}
+        )
+    return Recalled(memories, end if len(ids) > end else None, note)

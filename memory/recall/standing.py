@@ -1,0 +1,75 @@
+"""What counts besides the match: heat, momentum, the archive, and having been superseded."""
+
+import json
+import time
+from contextlib import suppress
+
+from anchorwatch.memory.memories.entities import momentum_of
+from anchorwatch.memory.memories.vocabulary import PIN_IMPORTANCE
+from anchorwatch.memory.recall.query import Condition
+from anchorwatch.memory.store.connection import connect
+from anchorwatch.memory.store.database import writing_if_free
+from anchorwatch.source.errors import StoreError
+from anchorwatch.source.times import DAY
+
+_HALF_LIFE = 30 * DAY
+# These move a score by a few hundredths, so they only settle close calls.
+_HEAT_WEIGHT = 0.03
+_MOMENTUM_WEIGHT = 0.01
+_ARCHIVED = 0.95
+_SUPERSEDED = 0.9
+
+
+def heat(last_used: float, access_count: int, now: float, lasting: bool = False) -> float:
+    """From 0 to 1: it rises with each recall, and fades with disuse unless it is `lasting`."""
+    fading = 1.0 if lasting else 0.5 ** (max(now - last_used, 0) / _HALF_LIFE)
+    return float(fading * (access_count + 3) / (access_count + 6))
+
+
+def settle(scores: dict[int, float], condition: Condition) -> list[int]:
+    """The ids in their final order. A successor comes before what it replaced, match or not."""
+    now = time.time()
+    rows = connect().execute(
+        "SELECT id, coalesce(accessed_at, event_time), access_count,"
+        " layer = 'caveat' OR importance >= ?, entity_id, archived_at, superseded_by"
+        " FROM memory WHERE id IN (SELECT value FROM json_each(?))",
+        (PIN_IMPORTANCE, json.dumps(list(scores))),
+    )
+    memories = list(rows)
+    momentum = momentum_of((row[4] for row in memories if row[4]), now)
+    settled, superseded = {}, []
+    for memory_id, last_used, count, lasting, entity_id, archived_at, successor in memories:
+        factor = 1 + _HEAT_WEIGHT * heat(last_used, count, now, lasting)
+        factor += _MOMENTUM_WEIGHT * momentum.get(entity_id, 0)
+        settled[memory_id] = scores[memory_id] * factor * (_ARCHIVED if archived_at else 1)
+        if successor:
+            superseded.append(memory_id)
+    for memory_id in superseded:
+        match = scores[memory_id]
+        for heir in _successors(memory_id, condition):
+            settled[heir] = max(settled.get(heir, 0), match)
+    for memory_id in superseded:
+        later = [settled[heir] for heir in _successors(memory_id, condition)]
+        settled[memory_id] = min([settled[memory_id], *later]) * _SUPERSEDED ** max(len(later), 1)
+    return sorted(settled, key=lambda memory_id: (-settled[memory_id], -memory_id))
+
+
+def mark_accessed(ids: list[int]) -> None:
+    """Warm these memories. Reading never waits or fails for the sake of it."""
+    with suppress(StoreError), writing_if_free():
+        connect().execute(
+            "UPDATE memory SET accessed_at = ?, access_count = access_count + 1"
+            " WHERE id IN (SELECT value FROM json_each(?))",
+            (time.time(), json.dumps(ids)),
+        )
+
+
+def _successors(memory_id: int, condition: Condition) -> list[int]:
+    """The rest of a memory's chain, as far as it passes the filters."""
+    rows = connect().execute(
+        "WITH RECURSIVE chain (link) AS (SELECT superseded_by FROM memory WHERE id = ?"
+        " UNION SELECT superseded_by FROM memory JOIN chain ON id = link)"
+        f" SELECT id FROM chain CROSS JOIN memory ON id = link WHERE {condition.sql}",
+        (memory_id, *condition.parameters),
+    )
+    return [heir for (heir,) in rows]

@@ -1,0 +1,66 @@
+"""The vectors of all memories, at one byte a dimension, and the search for the closest."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+_SHORTLIST = 1500
+
+
+def vector_bytes(vector: NDArray[np.float32]) -> bytes:
+    """The direction of a vector, as signed bytes."""
+    return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8))
+
+
+class Vectors:
+    def __init__(self, dimensions: int) -> None:
+        self.present: NDArray[np.bool_] = np.zeros(0, np.bool_)
+        self._values: NDArray[np.int8] = np.zeros((0, dimensions), np.int8)
+        self._lengths: NDArray[np.float32] = np.zeros(0, np.float32)
+        # One row for each 64 dimensions, so that a scan runs along memory.
+        self._signs: NDArray[np.uint64] = np.zeros((-(-dimensions // 64), 0), np.uint64)
+
+    def grow(self, size: int) -> None:
+        more = (0, size - len(self.present))
+        self.present = np.pad(self.present, more)
+        self._values = np.pad(self._values, (more, (0, 0)))
+        self._lengths = np.pad(self._lengths, more)
+        self._signs = np.pad(self._signs, ((0, 0), more))
+
+    def put(self, ids: list[int], data: bytes) -> None:
+        values = np.frombuffer(data, np.int8).reshape(len(ids), -1)
+        floats = values.astype(np.float32)
+        self._values[ids] = values
+        self._lengths[ids] = np.sqrt(np.einsum("ij,ij->i", floats, floats))
+        self._signs[:, ids] = self._packed(values > 0).T
+        self.present[ids] = True
+
+    def shortlist(self, vector: NDArray[np.float32], among: NDArray[np.bool_]) -> NDArray[np.intp]:
+        """The ids worth an exact comparison: of many, those whose signs agree best."""
+        among = among & self.present
+        if np.count_nonzero(among) <= 2 * _SHORTLIST:
+            return np.flatnonzero(among)
+        # The sign of a value near zero is noise, so only the larger ones are compared.
+        telling = np.abs(vector) > np.quantile(np.abs(vector), 0.4)
+        signs, compared = self._packed(np.stack([vector > 0, telling]))
+        distances = ~among * np.uint16(2**15)
+        for row, sign, bits in zip(self._signs, signs, compared, strict=True):
+            differing = row ^ sign
+            differing &= bits
+            distances += np.bitwise_count(differing)
+        close = np.flatnonzero(distances <= np.partition(distances, _SHORTLIST)[_SHORTLIST])
+        return close[np.argsort(distances[close], kind="stable")[: 2 * _SHORTLIST]]
+
+    def unit(self, ids: NDArray[np.intp]) -> NDArray[np.float32]:
+        vectors = self._values[ids].astype(np.float32)
+        vectors *= (1 / self._lengths[ids])[:, None]
+        return vectors
+
+    def cosines(self, ids: NDArray[np.intp], vector: NDArray[np.float32]) -> NDArray[np.float32]:
+        # `einsum` converts as it goes, and wakes no BLAS threads for so small a job.
+        products: NDArray[np.float32] = np.einsum("ij,j->i", self._values[ids], vector)
+        return products / self._lengths[ids]
+
+    def _packed(self, bits: NDArray[np.bool_]) -> NDArray[np.uint64]:
+        packed = np.zeros((len(bits), 8 * len(self._signs)), np.uint8)
+        packed[:, : -(-bits.shape[1] // 8)] = np.packbits(bits, axis=1)
+        return packed.view(np.uint64)
