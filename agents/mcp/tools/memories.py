@@ -1,0 +1,128 @@
+"""The tools that write, find and delete memories."""
+
+from typing import Any
+
+from anchorwatch.agents.mcp.tool import Caller, Field, Tool
+from anchorwatch.memory.memories.drafts import Draft
+from anchorwatch.memory.memories.editing import update_memory
+from anchorwatch.memory.memories.entities import list_entities
+from anchorwatch.memory.memories.forgetting import Forgotten, forget
+from anchorwatch.memory.memories.remembering import Remembered, remember
+from anchorwatch.memory.memories.vocabulary import AXES, ENTITY_KINDS, LAYERS
+from anchorwatch.memory.recall.answer import Recalled
+from anchorwatch.memory.recall.query import SCOPES, Query
+from anchorwatch.memory.recall.recalling import recall
+
+
+def _remember(
+    caller: Caller,
+    scope: str | None = None,
+    force: bool = False,
+    anchor: dict[str, Any] | None = None,
+    **fields: Any,
+) -> Remembered:
+    draft, project = Draft(**fields), caller.project()
+    if anchor is not None:
+        from anchorwatch.drift.decisions import remember_decision
+
+        return remember_decision(project, draft, anchor, caller.actor, scope=scope, force=force)
+    return remember(project, draft, caller.actor, scope=scope, force=force, by_meaning=True)
+
+
+def _recall(caller: Caller, **arguments: Any) -> Recalled:
+    return recall(caller.project(), Query(**arguments))
+
+
+def _update(caller: Caller, memory_id: int, **changes: Any) -> dict[str, Any]:
+    update_memory(caller.project(), memory_id, **changes)
+    return {"memory_id": memory_id, "updated": list(changes)}
+
+
+def _forget(caller: Caller, memory_id: int) -> Forgotten:
+    return forget([memory_id])
+
+
+def _list_entities(caller: Caller, **arguments: Any) -> dict[str, Any]:
+    return {"entities": list_entities(**arguments)}
+
+
+_TEXT = Field("string")
+_INTEGER = Field("integer")
+_MEMORY_ID = Field("integer", required=True)
+_TAGS = Field("array")
+
+TOOLS = [
+    Tool(
+        "remember",
+        "Keep something for later sessions. Use layer caveat for what went wrong.",
+        _remember,
+        {
+            "content": Field(
+                "string",
+                "Text, or JSON: title, what, why, type, state, altitude, supersedes_id,"
+                " affects (paths, globs, path::symbol)",
+                required=True,
+            ),
+            "layer": Field("string", ", ".join(LAYERS)),
+            "entity_name": Field("string", "Who or what it is about"),
+            "entity_kind": Field("string", choices=ENTITY_KINDS),
+            "importance": Field("number", "0 to 1; 0.9 pins"),
+            "tags": _TAGS,
+            "thread_id": _TEXT,
+            "scope": Field("string", "project (default) or global"),
+            "outcome": Field("string", "worked, failed or partial"),
+            "event_time": Field("string", "ISO date"),
+            "anchor": Field("object", "Enforce it too: declare_anchor's fields, or {}"),
+            "force": Field("boolean", "Store an exact repeat"),
+        },
+    ),
+    Tool(
+        "recall",
+        "Search memories by words and meaning. With no query, list pins, then the newest.",
+        _recall,
+        {
+            "query": _TEXT,
+            "entity_name": Field("string", "Reaches other projects"),
+            "layer": _TEXT,
+            **dict.fromkeys(AXES, _TEXT),
+            "tags": _TAGS,
+            "since": Field("string", "ISO date, or 7d"),
+            "until": _TEXT,
+            "actor": Field("string", "Prefix"),
+            "thread_id": _TEXT,
+            "scope": Field("string", choices=SCOPES),
+            "max_tokens": _INTEGER,
+            "limit": _INTEGER,
+            "offset": _INTEGER,
+            "mark_accessed": Field("boolean"),
+        },
+        read_only=True,
+    ),
+    Tool(
+        "update_memory",
+        "Change a memory in place.",
+        _update,
+        {
+            "memory_id": _MEMORY_ID,
+            "content": _TEXT,
+            "layer": _TEXT,
+            "importance": Field("number"),
+            "tags": _TAGS,
+            **dict.fromkeys(("entity_name", "thread_id", "outcome", "event_time", "state"), _TEXT),
+            "archived": Field("boolean"),
+        },
+    ),
+    Tool(
+        "forget",
+        "Delete a memory for good. Only when the user asks.",
+        _forget,
+        {"memory_id": _MEMORY_ID},
+    ),
+    Tool(
+        "list_entities",
+        "Who and what the memories are about, the most active first.",
+        _list_entities,
+        {"kind": _TEXT, "min_memories": _INTEGER, "limit": _INTEGER},
+        read_only=True,
+    ),
+]

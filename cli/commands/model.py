@@ -1,0 +1,43 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from anchorwatch.cli.output import json_option, print_json, styled
+
+if TYPE_CHECKING:
+    from anchorwatch.memory.recall.model_setup import ModelStatus
+
+
+@click.group("model")
+def command() -> None:
+    """Manage the model with which recall matches by meaning."""
+
+
+@command.command("download")
+@click.argument("name", default="")
+@click.option("--force", is_flag=True, help="Fetch it again, even if it is there.")
+@json_option
+def download(name: str, force: bool, as_json: bool) -> None:
+    """Fetch the model, and give every memory its vector.
+
+    NAME chooses another one: a Hugging Face repository or a folder with ONNX weights, or `none`.
+    """
+    from anchorwatch.memory.recall.model_setup import download_model
+
+    _show(download_model(name, force), as_json)
+
+
+@command.command("status")
+@json_option
+def status(as_json: bool) -> None:
+    """Show which model is in use, and whether it runs."""
+    from anchorwatch.memory.recall.model_setup import model_status
+
+    _show(model_status(load=True), as_json)
+
+
+def _show(answer: "ModelStatus", as_json: bool) -> None:
+    if as_json:
+        print_json(answer)
+    else:
+        click.echo(styled(answer.summary))

@@ -1,0 +1,18 @@
+import click
+
+from anchorwatch.cli.output import json_option, print_json
+
+
+@click.command("pin")
+@click.argument("memory_id", type=int)
+@click.option("--off", is_flag=True, help="Take the pin out.")
+@json_option
+def command(memory_id: int, off: bool, as_json: bool) -> None:
+    """Pin a memory, so that it never cools and is never archived."""
+    from anchorwatch.memory.memories.editing import pin
+
+    pin(memory_id, pinned=not off)
+    if as_json:
+        print_json({"memory_id": memory_id, "pinned": not off})
+    else:
+        click.echo(f"{'Unpinned' if off else 'Pinned'} {memory_id}.")

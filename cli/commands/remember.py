@@ -1,0 +1,54 @@
+import sys
+from typing import Any
+
+import click
+
+from anchorwatch.cli.output import current_project, json_option, print_json, styled
+from anchorwatch.memory.actors import current_actor
+from anchorwatch.memory.memories.content import MAX_CONTENT_BYTES
+from anchorwatch.memory.memories.vocabulary import ENTITY_KINDS, LAYERS, OUTCOMES
+from anchorwatch.source.files import to_text
+
+
+@click.command("remember")
+@click.argument("content", nargs=-1, required=True)
+@click.option("--layer", "-l", help=f"One of: {', '.join(LAYERS)}.")
+@click.option("--affects", multiple=True, help="A path, glob or path::symbol that it concerns.")
+@click.option("--entity", "entity_name", help="Who or what it is about.")
+@click.option("--entity-kind", help=f"One of: {', '.join(ENTITY_KINDS)}.")
+@click.option("--importance", type=float, help="From 0 to 1; 0.9 or more pins it.")
+@click.option("--tag", "--tags", "tags", multiple=True, help="A tag, or several with commas.")
+@click.option("--thread", "thread_id", help="The conversation or task that it is part of.")
+@click.option("--outcome", help=f"One of: {', '.join(OUTCOMES)}.")
+@click.option("--event-time", help="When it happened, if not now.")
+@click.option("--supersedes", type=int, metavar="ID", help="The memory that it replaces.")
+@click.option("--scope", help="project (the default) or global.")
+@click.option("--force", is_flag=True, help="Store it even if it is an exact repeat.")
+@json_option
+def command(
+    content: tuple[str, ...],
+    affects: tuple[str, ...],
+    supersedes: int | None,
+    scope: str | None,
+    force: bool,
+    as_json: bool,
+    **fields: Any,
+) -> None:
+    """Keep CONTENT, which is text or JSON. With -, read it from standard input."""
+    from anchorwatch.memory.memories.content import with_fields
+    from anchorwatch.memory.memories.drafts import Draft
+    from anchorwatch.memory.memories.remembering import remember
+
+    text = " ".join(content)
+    if text == "-":
+        text = to_text(sys.stdin.buffer.read(64 * MAX_CONTENT_BYTES))
+    text = with_fields(text, affects=list(affects), supersedes_id=supersedes)
+    draft = Draft(text, **fields)
+    answer = remember(current_project(), draft, current_actor(), scope=scope, force=force)
+    if as_json:
+        print_json(answer)
+        return
+    verb = "Already remembered" if answer.repeat else "Remembered"
+    click.echo(f"{verb} as {answer.memory_id} ({answer.layer}).")
+    for similar in answer.similar or ():
+        click.echo(styled(f"  Similar to {similar.id}: {similar.content}", dim=True))

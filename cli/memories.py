@@ -1,0 +1,31 @@
+"""Printing memories for people."""
+
+import textwrap
+from typing import Any
+
+import click
+
+from anchorwatch.cli.output import styled
+from anchorwatch.memory.memories.content import content_text
+
+
+def print_memories(memories: list[dict[str, Any]]) -> None:
+    if not memories:
+        click.echo("No memory matches.")
+    for memory in memories:
+        colour = "yellow" if memory["layer"] == "caveat" else "cyan"
+        heading = styled(f"{memory['id']} {memory['layer']}", fg=colour, bold=True)
+        click.echo(f"{heading}  {styled(' · '.join(_details(memory)), dim=True)}")
+        click.echo(textwrap.indent(styled(content_text(memory["content"])), "    "))
+
+
+def _details(memory: dict[str, Any]) -> list[str]:
+    details = [memory["when"][:10]]
+    details += [
+        memory[key] for key in ("actor", "project", "scope", "entity", "outcome") if key in memory
+    ]
+    details += [flag for flag in ("pinned", "archived") if flag in memory]
+    details += [f"#{tag}" for tag in memory.get("tags", ())]
+    if "superseded_by" in memory:
+        details.append(f"superseded by {memory['superseded_by']}")
+    return details + [reason for reason in memory["match_reasons"] if reason != "listed"]

@@ -1,0 +1,26 @@
+def test_remember_pin_recall_and_count(repo):
+    memory_id = repo.json("remember", "Deploys", "need the \x1b[2JVPN", "-l", "dont")["memory_id"]
+    assert (
+        "Already"
+        in repo.run("remember", "-", "-l", "caveat", stdin="Deploys need the \x1b[2JVPN\n").stdout
+    )
+    repo.run("pin", memory_id)
+    shown = repo.run("recall", "deploy", "--from", "test")
+    assert "pinned" in shown.stdout and "\x1b" not in shown.stdout
+    assert "words only" in shown.stderr
+    stats = repo.json("stats")
+    assert (stats["layers"], stats["pinned"]) == ({"caveat": 1}, 1)
+    assert repo.json("forget", memory_id) == {"forgotten": 1}
+
+
+def test_reading_creates_no_store(repo, home):
+    assert repo.json("recall", "anything")["memories"] == []
+    assert "0 memories" in repo.run("stats").stdout
+    assert not (home / ".anchorwatch" / "memory.db").exists()
+
+
+def test_a_listing_imports_no_model(repo, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    for arguments in (["remember", "A note"], ["recall"], ["stats"]):
+        imports = repo.run(*arguments).stderr
+        assert "apsw" in imports and "numpy" not in imports
