@@ -11,6 +11,7 @@ from anchorwatch.source.languages import language_of
 from anchorwatch.source.symbols import symbols_in
 from anchorwatch.source.syntax import SourceFile
 
+UNKNOWN_OWNER = "?."  # before a name that was read from a fragment, where its class may not show
 _TELLING_LINE = 12  # bytes; a shorter line, such as `else:`, does not say where it belongs
 _MAX_LINES_TRIED = 50
 
@@ -53,7 +54,10 @@ def _touched_by(current: SourceFile, old: bytes, new: bytes) -> list[str]:
         if shown.strip() and data.count(shown) == 1:
             return compare(current, data.replace(shown, other))[0].changed
     in_fragment = compare(SourceFile(current.path, new), old)[0].changed
-    return in_fragment or (_around_nearest_line(current, old, new) if old else [])
+    owner = UNKNOWN_OWNER if old else ""
+    return [owner + name for name in in_fragment] or (
+        _around_nearest_line(current, old, new) if old else []
+    )
 
 
 def _around_nearest_line(current: SourceFile, old: bytes, new: bytes) -> list[str]:

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -6,16 +5,10 @@ import pytest
 
 from anchorwatch.memory.caveats.lookup import caveats_for_command, caveats_for_file
 from anchorwatch.memory.caveats.shared import shared_caveat_problems
-from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.editing import pin, update_memory
 from anchorwatch.memory.memories.forgetting import forget
-from anchorwatch.memory.memories.remembering import remember
 from support import Repo
-
-
-def caveat(repo, text, scope=None, **fields):
-    content = json.dumps({"what": text, **fields}) if fields else text
-    return remember(repo.project, Draft(content, "caveat"), "tester", scope=scope).memory_id
+from support.history import caveat
 
 
 def texts(repo, path):

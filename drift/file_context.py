@@ -1,0 +1,147 @@
+"""All that is known about a file or a symbol: its history, its caveats and its anchors."""
+
+from dataclasses import dataclass, field
+
+from anchorwatch.drift.rulebook import load_rulebook
+from anchorwatch.memory.caveats.caveat import split_place
+from anchorwatch.memory.caveats.placing import CHANGED, PlacedCaveat, place_caveats
+from anchorwatch.memory.caveats.shared import shared_caveat_problems
+from anchorwatch.memory.history.finding import find_files
+from anchorwatch.memory.history.timelines import (
+    DEFAULT_INTENTS,
+    Intent,
+    Subjects,
+    former_symbol,
+    joint_timeline,
+)
+from anchorwatch.memory.history.touching import saved_source
+from anchorwatch.memory.projects import Project
+from anchorwatch.source.errors import BadInput, NotFound
+from anchorwatch.source.symbols import Symbol, find_symbol, symbols_in
+from anchorwatch.source.syntax import SourceFile
+from anchorwatch.source.times import iso_date
+
+MAX_FILES = 10
+MAX_LISTED = 30  # caveats, and anchors
+
+
+@dataclass(frozen=True)
+class CaveatEntry:
+    id: int | str
+    text: str
+    symbol: str
+    line: int | None
+    written: str
+    warning: str
+    path: str  # only where several files are described
+
+
+@dataclass(frozen=True)
+class AnchorEntry:
+    anchor_id: str
+    statement: str
+    rationale: str
+    gate: str
+
+
+@dataclass
+class FileContext:
+    paths: list[str]
+    symbol: str = ""
+    edits: int = 0  # by agents
+    commits: int = 0
+    intents: list[Intent] = field(default_factory=list)
+    more_intents: int | None = None
+    caveats: list[CaveatEntry] = field(default_factory=list)
+    anchors: list[AnchorEntry] = field(default_factory=list)
+    note: str = ""
+
+
+def file_context(
+    target: str, workspace: str, symbol: str = "", max_intents: int = DEFAULT_INTENTS
+) -> FileContext:
+    """`target` is a path, absolute or from the workspace, or a fragment, with any `::symbol`."""
+    if max_intents < 0:
+        raise BadInput(f"max_intents is {max_intents}.", "Send 0 or more.")
+    text, name = split_place(f"{target.partition('::')[0]}::{symbol}" if symbol else target)
+    found = find_files(text, workspace)
+    project, paths, notes = found.project, found.paths[:MAX_FILES], []
+    if not paths:
+        notes.append(f"No file of {project.name} matches {text!r}.")
+    elif len(found.paths) > MAX_FILES:
+        notes.append(f"{len(found.paths):,} files match, and {MAX_FILES} are shown. Name one.")
+    sources = [saved_source(project.checkout, path) for path in paths]
+    subjects = _with_symbol(project, sources, name) if name else dict.fromkeys(sources)
+    timeline = joint_timeline(project, subjects, max_intents)
+    context = FileContext(
+        [source.path for source in subjects],
+        next((one.qualified_name for one in subjects.values() if isinstance(one, Symbol)), name),
+        timeline.edits,
+        timeline.commits,
+        timeline.intents,
+        timeline.total - len(timeline.intents) or None,
+    )
+    if not paths and found.literal:
+        subjects = {SourceFile(found.literal, b""): None}  # Globs cover a file before it exists.
+    caveats = _caveats(project, subjects)
+    rulebook = load_rulebook(project)
+    anchors = [
+        anchor
+        for anchor in sorted(rulebook.anchors, key=lambda one: (not one.is_hard, not one.affects))
+        if any(map(anchor.globs.matches, (source.path for source in subjects)))
+    ]
+    context.caveats = caveats[:MAX_LISTED]
+    context.anchors = [
+        AnchorEntry(anchor.name, anchor.statement, anchor.rationale, anchor.gate)
+        for anchor in anchors[:MAX_LISTED]
+    ]
+    for noun, count in (("caveats", len(caveats)), ("anchors", len(anchors))):
+        if count > MAX_LISTED:
+            notes.append(f"{count:,} {noun} apply, and {MAX_LISTED} are shown.")
+    notes.append(timeline.note)
+    notes += map(str, shared_caveat_problems(project.checkout)[:3])
+    context.note = " ".join(filter(None, dict.fromkeys(notes)))
+    return context
+
+
+def _with_symbol(project: Project, sources: list[SourceFile], name: str) -> Subjects:
+    """The files that define the name, or else those that once did."""
+    symbols = {source: symbols_in(source) for source in sources}
+    present = {source: find_symbol(symbols[source], name) for source in sources}
+    if not sources or any(present.values()):
+        return {source: symbol for source, symbol in present.items() if symbol}
+    past = {source: former_symbol(project, source, name) for source in sources}
+    if any(past.values()):
+        return {source: former for source, former in past.items() if former}
+    names = ", ".join(dict.fromkeys(one.qualified_name for one in symbols[sources[0]][:30]))
+    raise NotFound(
+        f"{sources[0].path} has no symbol {name!r}, and never had.",
+        f"It defines: {names}." if names else "Leave the symbol out for the file's history.",
+    )
+
+
+def _caveats(project: Project, subjects: Subjects) -> list[CaveatEntry]:
+    entries: dict[int | str, CaveatEntry] = {}
+    for source, subject in subjects.items():
+        for placed in place_caveats(project, source):
+            caveat = placed.caveat
+            if caveat.id not in entries and _concerns(placed, subject):
+                entries[caveat.id] = CaveatEntry(
+                    caveat.id,
+                    caveat.text,
+                    placed.symbol.qualified_name if placed.symbol else split_place(placed.place)[1],
+                    placed.line if placed.symbol else None,
+                    "" if caveat.written_at is None else iso_date(caveat.written_at),
+                    CHANGED if placed.changed else "",
+                    source.path if len(subjects) > 1 else "",
+                )
+    return list(entries.values())
+
+
+def _concerns(placed: PlacedCaveat, subject: Symbol | str | None) -> bool:
+    """A symbol is given its own caveats, those of what is around or in it, and its file's."""
+    if not subject or placed.symbol is None:
+        return True
+    if isinstance(subject, str):
+        return False
+    return placed.symbol.start < subject.end and subject.start < placed.symbol.end

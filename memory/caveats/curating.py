@@ -1,0 +1,121 @@
+"""What people do with a caveat: confirm it, retire it, bring it back, or share it."""
+
+import os
+import re
+import time
+from typing import Any
+
+from anchorwatch.memory.caveats.caveat import Caveat
+from anchorwatch.memory.caveats.file_format import dump_fields, with_fields
+from anchorwatch.memory.caveats.fingerprints import fingerprint
+from anchorwatch.memory.caveats.indexing import RETIRED_TAG, SHARED_TAG, save_code
+from anchorwatch.memory.caveats.lookup import local_caveat
+from anchorwatch.memory.caveats.mentions import concerns
+from anchorwatch.memory.caveats.placing import place_caveats
+from anchorwatch.memory.caveats.shared import CAVEATS_FOLDER, shared_caveat
+from anchorwatch.memory.memories.editing import update_memory
+from anchorwatch.memory.memories.models import find_memory
+from anchorwatch.memory.projects import Project
+from anchorwatch.memory.store.database import writing
+from anchorwatch.source.errors import BadInput, NotFound
+from anchorwatch.source.files import read_source, write_atomically
+from anchorwatch.source.syntax import SourceFile
+from anchorwatch.source.times import iso_date
+
+_NAME_WORDS = 5
+
+
+def confirm_caveat(project: Project, caveat_id: int | str, source: SourceFile) -> None:
+    """Say that a caveat still holds for the code as it is in this file or buffer."""
+    caveat, file = _find(project, caveat_id)
+    placed = [one for one in place_caveats(project, source) if one.caveat.id == caveat.id]
+    if not placed:
+        raise NotFound(f"Caveat {caveat.id} does not concern {source.path}.", "Name its file.")
+    places, code = list(caveat.places), dict(caveat.code)
+    for one in placed:
+        place = one.place
+        code.pop(place, None)
+        if file and one.followed:
+            # A teammate's hook runs no git, so the file must name the new place.
+            symbol = f"::{one.symbol.qualified_name}" if one.symbol else ""
+            place = source.path + symbol
+            places[places.index(one.place)] = place
+        if one.symbol:
+            # A place that covers several files has a fingerprint for each.
+            others = caveat.code.get(place, "").split()[-20:] if "*" in place else []
+            code[place] = " ".join(dict.fromkeys([*others, fingerprint(source, one.symbol)]))
+    if file:
+        moved = {"affects": places} if places != caveat.places else {}
+        _change_file(project, file, moved | {"code": code})
+    else:
+        with writing():
+            save_code(int(caveat.id), code)
+
+
+def retire_caveat(project: Project, caveat_id: int | str, retired: bool = True) -> None:
+    """Stop showing a caveat, or show it again. Its memory or its file stays."""
+    caveat, file = _find(project, caveat_id)
+    if file:
+        _change_file(project, file, {"retired": iso_date(time.time()) if retired else ""})
+    else:
+        _set_tag(int(caveat.id), RETIRED_TAG, retired)
+
+
+def share_caveat(project: Project, memory_id: int) -> str:
+    """Move a local caveat to a file of the repository, and give that file's relative path."""
+    with writing():
+        caveat, _ = _find(project, memory_id)
+        memory = find_memory(memory_id)
+        if not caveat.places and not caveat.commands:
+            raise BadInput(
+                f"Caveat {memory_id} names no file or command, so it would never be shown.",
+                "Give it `affects` with update_memory, then share it.",
+            )
+        words = re.findall(r"[a-z0-9]+", caveat.text.lower())[:_NAME_WORDS]
+        # The uid keeps two people's files apart, and makes sharing twice write one file.
+        name = "-".join([*(word[:20] for word in words), memory.uid[:6]])
+        path = f"{CAVEATS_FOLDER}/{re.sub(r'[^a-z0-9-]', '-', name)}.yaml"
+        is_implied = concerns(caveat.text, [])[0] == caveat.places
+        fields = {
+            "text": caveat.text,
+            "affects": [] if is_implied else caveat.places,
+            "written": iso_date(memory.event_time),
+            "code": caveat.code,
+            "retired": iso_date(memory.updated_at) if RETIRED_TAG in memory.tags else "",
+        }
+        if not os.path.exists(target := _inside(project, path)):
+            os.makedirs(os.path.dirname(target), exist_ok=True)
+            write_atomically(target, dump_fields(fields).encode())
+        if memory.project_id is not None:  # A global one still has the other projects to warn.
+            _set_tag(memory_id, SHARED_TAG, True)
+    return path
+
+
+def _find(project: Project, caveat_id: int | str) -> tuple[Caveat, str]:
+    """The caveat, and its file if it is shared. A number may come as text."""
+    if isinstance(caveat_id, str) and (found := shared_caveat(project.checkout, caveat_id)):
+        return found
+    is_number = str(caveat_id).isdecimal() and len(str(caveat_id)) < 19
+    if is_number and (caveat := local_caveat(project, int(caveat_id))):
+        return caveat, ""
+    raise NotFound(
+        f"There is no caveat {caveat_id} in {project.name}.",
+        "`anchorwatch why PATH` shows a file's caveats with their ids.",
+    )
+
+
+def _set_tag(memory_id: int, tag: str, present: bool) -> None:
+    with writing():
+        others = [one for one in find_memory(memory_id).tags if one != tag]
+        update_memory(None, memory_id, tags=[*others, tag] if present else others)
+
+
+def _change_file(project: Project, path: str, changes: dict[str, Any]) -> None:
+    target = _inside(project, path)
+    write_atomically(target, with_fields(path, read_source(target) or b"", changes))
+
+
+def _inside(project: Project, path: str) -> str:
+    if project.checkout.relative(path) is None:
+        raise BadInput(f"{path} leads out of the project.", "Replace the link with a folder.")
+    return project.checkout.absolute(path)

@@ -1,0 +1,48 @@
+import pytest
+
+from support import Repo
+from support.history import AUTH, agent_edit, caveat
+
+ANCHORS = """
+    anchors:
+      - {name: no-jwt, statement: Sessions are opaque, affects: ["src/**"], violation_signal: jwt}
+      - {name: docs, statement: Docs are short, affects: ["docs/**"]}
+"""
+
+
+@pytest.fixture
+def repo(repo):
+    files = {"src/auth.py": AUTH, "src/oauth.py": "", ".anchorwatch/anchors.yaml": ANCHORS}
+    repo.commit(files, "Add auth")
+    caveat(repo, "Tokens are single use", affects="src/auth.py::refresh")
+    agent_edit(repo, "Retry \x1b[2Jmore", "src/auth.py", "retries=3", "retries=5", later=5)
+    return repo
+
+
+async def test_why_and_recall_file_give_one_answer(repo):
+    answer = repo.json("why", "src/auth.py::refresh")
+    assert (answer["edits"], answer["commits"]) == (1, 1)
+    assert [intent["source"] for intent in answer["intents"]] == ["prompt", "commit"]
+    assert answer["caveats"][0]["warning"] == "code changed since this was written"
+    assert [anchor["anchor_id"] for anchor in answer["anchors"]] == ["no-jwt"]
+    async with repo.mcp() as agent:
+        for path in ("src/auth.py", str(repo.root / "src/auth.py"), "auth.py", "c\\AUTH"):
+            assert await agent.call("recall_file", path_substring=path, symbol="refresh") == answer
+        several = await agent.call("recall_file", path_substring="auth", max_intents=1)
+        assert (several["paths"], several["more_intents"]) == (["src/auth.py", "src/oauth.py"], 1)
+        planned = await agent.call("recall_file", path_substring="src/new.py")
+        assert (planned["intents"], planned["anchors"]) == ([], answer["anchors"])
+        assert "login, refresh" in await agent.error("recall_file", path_substring="auth.py::nope")
+        assert "not a path" in await agent.error("recall_file", path_substring=" ")
+
+
+def test_text_from_a_subfolder(repo):
+    text = Repo(repo.root / "src").run("why", "auth.py").stdout
+    assert "codex" in text and "refresh: Tokens are single use (code changed" in text
+    assert "\x1b" not in text
+
+
+def test_a_deleted_file_and_its_symbols_keep_their_history(repo):
+    repo.commit({"src/auth.py": None}, "Drop auth")
+    intents = repo.json("why", "src/auth.py::login")["intents"]
+    assert [intent["intent"] for intent in intents] == ["Drop auth", "Add auth"]

@@ -1,0 +1,149 @@
+import subprocess
+
+import pytest
+
+from anchorwatch.memory.history.timelines import (
+    file_timeline,
+    symbol_timeline,
+    symbols_with_history,
+)
+from anchorwatch.memory.history.touching import saved_source
+from anchorwatch.memory.memories.forgetting import forget
+from anchorwatch.source.symbols import find_symbol, symbols_in
+from anchorwatch.source.syntax import SourceFile
+from support import Repo
+from support.history import AUTH, agent_edit, replace
+
+LOGIN, REFRESH = AUTH.replace("retries=3", "retries=5").split("\n\n\n")
+STORY = ["Retry more", "Add auth"]
+
+
+@pytest.fixture
+def repo(repo):
+    repo.commit({"auth.py": AUTH}, "Add auth")
+    repo.commit({"auth.py": f"{LOGIN}\n\n\n{REFRESH}"}, "Retry more")
+    return repo
+
+
+def timeline(repo, path="auth.py", symbol="", buffer=None):
+    project = repo.project
+    source = SourceFile(path, buffer.encode()) if buffer else saved_source(project.checkout, path)
+    if not symbol:
+        return file_timeline(project, source)
+    return symbol_timeline(project, source, find_symbol(symbols_in(source), symbol))
+
+
+def story(*arguments, **options):
+    return [intent.intent for intent in timeline(*arguments, **options).intents]
+
+
+def test_each_symbol_has_its_own_commits(repo):
+    assert story(repo) == story(repo, symbol="refresh") == STORY
+    assert story(repo, symbol="login") == ["Add auth"]
+    assert timeline(repo).intents[0].author == "tester"
+
+
+def test_prompts_and_commits_are_merged_and_forgetting_removes_a_prompt(repo):
+    intent = agent_edit(repo, "Tokens expire early", "auth.py", "retries=5", "retries=9", later=5)
+    agent_edit(repo, "Tokens expire early", "auth.py", "'web'", "'app'", later=6)
+    agent_edit(repo, "Lock accounts", "auth.py", "check_password", "check_lock", later=-60)
+    assert story(repo) == ["Tokens expire early", *STORY, "Lock accounts"]
+    assert story(repo, symbol="refresh") == ["Tokens expire early", *STORY]
+    assert timeline(repo, symbol="refresh").edits == 2
+    forget([intent])
+    assert story(repo, symbol="refresh") == STORY
+
+
+def test_moving_within_the_file_is_no_change(repo):
+    repo.commit({"auth.py": f"import os\n{REFRESH}\n\n{LOGIN}\n"}, "Reorder")
+    assert story(repo, symbol="refresh") == STORY
+
+
+@pytest.mark.parametrize("committed", [True, False])
+@pytest.mark.parametrize(
+    ("files", "path", "name"),
+    [
+        (
+            {"auth.py": None, "my src/認証.py": f"{LOGIN}\n\n\n{REFRESH}"},
+            "my src/認証.py",
+            "refresh",
+        ),
+        ({"auth.py": f"{LOGIN}\n{REFRESH.replace('refresh', 'extend')}"}, "auth.py", "extend"),
+        ({"auth.py": LOGIN, "tokens.py": f"import os\n{REFRESH}"}, "tokens.py", "refresh"),
+    ],
+    ids=["file renamed", "symbol renamed", "symbol moved"],
+)
+def test_history_follows(repo, files, path, name, committed):
+    agent_edit(repo, "An old wish", "auth.py", "session.current", "session.latest", later=-60)
+    repo.write(files)
+    if committed:
+        repo.commit(message="Tidy")
+    told = [intent for intent in story(repo, path, name) if intent != "Tidy"]
+    assert told == [*STORY, "An old wish"]
+
+
+def test_a_method_follows_its_renamed_class(repo):
+    code = "class Cart {\n  total() { return sum(this.items, 1) }\n  size() { return 0 }\n}\n"
+    repo.commit({"cart.js": code}, "Add a cart")
+    repo.commit({"cart.js": code.replace("Cart", "Basket")}, "Rename")
+    assert story(repo, "cart.js", "total")[-1] == "Add a cart"
+
+
+def test_a_file_that_takes_a_former_name_is_another_file(repo):
+    repo.git("mv", "auth.py", "old.py")
+    repo.commit(message="Set aside")
+    repo.commit({"auth.py": "OTHER = 1\n"}, "Start again")
+    agent_edit(repo, "About the new file", "auth.py", "1", "2", later=60)
+    assert story(repo, "old.py") == ["Set aside", *STORY]
+
+
+def test_a_branch_that_was_merged_after_a_rename_counts(repo):
+    repo.git("switch", "-qc", "side")
+    replace(repo, "auth.py", "'web'", "'app'")
+    repo.commit(message="On the side")
+    repo.git("switch", "-q", "main")
+    repo.git("mv", "auth.py", "new.py")
+    repo.commit(message="Rename")
+    repo.git("merge", "-q", "--no-edit", "side")
+    assert story(repo, "new.py", "refresh") == ["On the side", *STORY]
+
+
+def test_an_unsaved_buffer(repo):
+    buffer = f"def fresh():\r\n    pass\r\n\r\n{REFRESH}\n{LOGIN}\ndef half(".replace("5", "6")
+    assert story(repo, symbol="refresh", buffer=buffer) == STORY
+    assert story(repo, symbol="fresh", buffer=buffer) == []
+    symbols = symbols_with_history(repo.project, SourceFile("auth.py", buffer.encode()))
+    assert [symbol.qualified_name for symbol in symbols] == ["refresh", "login"]
+
+
+def test_git_runs_again_only_when_head_moves(repo, monkeypatch):
+    repo.commit({"auth.py": f"{LOGIN}\n{REFRESH}\ndef late():\n    pass\n"}, "Late")
+    story(repo, symbol="late")
+    with monkeypatch.context() as patch:
+        patch.setattr(subprocess, "run", None)
+        assert story(repo, symbol="late") == ["Late"]
+    repo.git("commit", "-q", "--amend", "-m", "Amended")
+    assert story(repo, symbol="late") == ["Amended"]
+
+
+def test_a_shallow_clone_says_so_until_it_is_deepened(repo, tmp_path):
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), tmp_path / "shallow")
+    clone = Repo(tmp_path / "shallow")
+    assert "shallow" in timeline(clone, symbol="refresh").note
+    clone.git("fetch", "-q", "--unshallow")
+    assert story(clone, symbol="refresh") == STORY
+
+
+@pytest.mark.parametrize("make", [Repo, Repo.create], ids=["no git", "no commits"])
+def test_prompts_need_no_commits(tmp_path, make):
+    folder = make(tmp_path / "plain")
+    folder.write({"auth.py": AUTH})
+    agent_edit(folder, "Retry more", "auth.py", "retries=3", "retries=5")
+    assert story(folder, symbol="refresh") == ["Retry more"]
+
+
+def test_commits_need_no_sound_store(repo, home):
+    (home / ".anchorwatch").mkdir(exist_ok=True)
+    (home / ".anchorwatch" / "memory.db").write_bytes(b"not a database" * 100)
+    assert story(repo) == STORY
+    assert "corrupt" in timeline(repo).note
