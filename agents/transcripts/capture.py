@@ -6,7 +6,7 @@ from contextlib import closing
 from itertools import islice
 
 from anchorwatch.agents.transcripts.bookmarks import Bookmark, load_bookmark
-from anchorwatch.agents.transcripts.discovery import find_transcripts
+from anchorwatch.agents.transcripts.discovery import find_transcripts, with_the_prompts
 from anchorwatch.agents.transcripts.formats.adapter import Adapter
 from anchorwatch.agents.transcripts.formats.claude import ClaudeCode
 from anchorwatch.agents.transcripts.formats.codex import Codex
@@ -48,7 +48,7 @@ def capture_transcript(
     `cwd` is the session's folder, for a transcript that names none. `into` is the folder that now
     holds a project which has moved, or was recorded on another machine.
     """
-    path, into = os.path.realpath(path), into and os.path.realpath(into)
+    path, into = with_the_prompts(os.path.realpath(path)), into and os.path.realpath(into)
     if not os.path.isfile(path):
         raise NotFound(f"There is no transcript at {path}.", "Check the path.")
     bookmark = load_bookmark(path)

@@ -5,9 +5,11 @@ import hashlib
 import json
 import os
 import posixpath
+import re
 
 from anchorwatch.agents.transcripts.formats.adapter import mapping
 from anchorwatch.agents.transcripts.paths import resolve
+from anchorwatch.source.checkouts import ancestors
 from anchorwatch.source.files import TooLarge, read_source, to_text
 
 
@@ -29,11 +31,23 @@ def find_transcripts() -> list[str]:
         for folder, pattern in patterns
         for name in glob.iglob(pattern, root_dir=folder, recursive=True)
     )
-    return sorted(filter(os.path.isfile, paths), key=os.path.getmtime)
+    files = (path for path in paths if os.path.isfile(path))
+    # Subagents once had their files beside the sessions'; they wait for their parents.
+    return sorted(files, key=lambda one: (_is_subagent(one), os.path.getmtime(one)))
 
 
 def subagent_transcript(parent: str, subagent: str) -> str:
-    return os.path.join(os.path.splitext(parent)[0], "subagents", f"agent-{subagent}.jsonl")
+    name = f"agent-{subagent}.jsonl"
+    beside = os.path.join(os.path.dirname(parent), name)
+    below = os.path.join(os.path.splitext(parent)[0], "subagents", name)
+    return beside if os.path.exists(beside) else below
+
+
+def with_the_prompts(path: str) -> str:
+    """The transcript itself, or for a subagent's, that of the session which started it."""
+    session, folder = os.path.split(os.path.dirname(path))
+    has_parent = folder == "subagents" and os.path.isfile(f"{session}.jsonl")
+    return f"{session}.jsonl" if has_parent else path
 
 
 def gemini_folder(transcript: str, project_hash: str, edited: str) -> str:
@@ -49,11 +63,13 @@ def gemini_folder(transcript: str, project_hash: str, edited: str) -> str:
         for root, name in mapping(registry.get("projects")).items():
             if name == posixpath.basename(chats) or _hash(root) == project_hash:
                 return root
-    while edited != (parent := edited[: max(edited.rfind("/"), edited.rfind("\\"), 0)]):
-        if parent and _hash(parent) == project_hash:
-            return parent
-        edited = parent
-    return ""
+    above_edit = (edited[: slash.start()] for slash in re.finditer(r"(?<=.)[/\\]", edited[:4096]))
+    candidates = (*ancestors("."), *above_edit)
+    return next((folder for folder in candidates if _hash(folder) == project_hash), "")
+
+
+def _is_subagent(path: str) -> bool:
+    return os.path.basename(path).startswith("agent-")
 
 
 def _hash(root: str) -> str:

@@ -1,6 +1,7 @@
 """Putting what a conversation yields into the store. Doing it twice adds nothing."""
 
 import hashlib
+import os
 import time
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from anchorwatch.memory.store.connection import select_rows
 
 _UNIQUE_ID_LENGTH = 16  # a shorter id may be a counter, which other sessions repeat
 _MAX_SESSION_LENGTH = 200
+_MAX_UNPLACED = 50
 
 
 @dataclass(slots=True)
@@ -37,6 +39,7 @@ class Keeper:
         self.places = places
         self.tally = tally
         self.entries: list[_Entry] = []
+        self._unplaced: list[Spoken] = []  # said before anything showed the session's project
         self._project_ids: dict[str, int] = {}
         self._intent_ids: dict[str, int | None] = {}
 
@@ -54,6 +57,8 @@ class Keeper:
                 self.tally.opted_out += 1
             else:
                 conversation.mark_served()
+                while self._unplaced:
+                    self._take_words(self._unplaced.pop(0), session, place[0])
                 self.entries.append(_Entry(place[0], session, found.intent, edit, place[1]))
 
     def write(self) -> None:
@@ -68,11 +73,14 @@ class Keeper:
                 self._intent_id(entry)
         self.entries.clear()
 
-    def _take_words(self, spoken: Spoken, session: str) -> None:
+    def _take_words(self, spoken: Spoken, session: str, project: Project | None = None) -> None:
         words = spoken.intent[0]
         rulings = find_rulings(words.text) + [""] * spoken.is_feedback
-        project = self.places.project(words.cwd) if rulings else None
-        if project and not is_opted_out(project.checkout):
+        if not rulings:
+            return
+        if not (project := project or self.places.project(words.cwd)):
+            self._unplaced = [*self._unplaced[-_MAX_UNPLACED:], spoken]
+        elif not is_opted_out(project.checkout):
             self.entries += (_Entry(project, session, spoken.intent, ruling=one) for one in rulings)
 
     def _write_edit(self, entry: _Entry, edit: Edited) -> None:
@@ -80,12 +88,12 @@ class Keeper:
 
         [change] = edit.changes
         # A resumed or forked session copies earlier calls, ids included, into a new transcript.
-        identity = [edit.call_id, *(new for _, new in change.replacements)]
+        identity = [edit.call_id, *(new or old for old, new in change.replacements)]
         if len(edit.call_id) < _UNIQUE_ID_LENGTH:
             identity += [entry.session, *(_words_key(entry, one) for one in entry.intent[:1])]
         key = _digest(*identity)
         known = "SELECT 1 FROM edit WHERE project_id = ? AND path = ? AND key = ?"
-        path = entry.path.encode(errors="surrogateescape").decode(errors="replace")
+        path = os.fsencode(entry.path).decode(errors="replace")
         if not select_rows(known, (self._project_id(entry.project), path, key)):
             self.tally.edits += record_edit(
                 entry.project,

@@ -37,7 +37,10 @@ def capture_event(agent: str, session: str, cwd: str, event: Prompt | Reply | Ed
         if project and is_opted_out(project.checkout):
             write_cache(name, {})
             return tally
-        event.text = redact(shorten(own_words(event.text), _KEPT_CHARACTERS))
+        words = own_words(event.text)
+        if event.text and not words:
+            return tally
+        event.text = redact(shorten(words, _KEPT_CHARACTERS))
         _drop_old_conversations()
     conversation = _load(name, session)
     keeper = Keeper(agent, places, tally)

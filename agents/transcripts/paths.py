@@ -23,6 +23,14 @@ def resolve(folder: str, path: str) -> str:
     return posixpath.normpath(joined) if joined else ""
 
 
+def _native(path: str) -> str:
+    """The locale may not be UTF-8, but the names in a transcript are."""
+    try:
+        return os.fsdecode(resolve("", path).encode(errors="surrogateescape"))
+    except UnicodeError:
+        return ""
+
+
 class Places:
     """Finds projects for one session. It remembers each folder, as sessions stay in a few."""
 
@@ -64,17 +72,15 @@ class Places:
 
     def _here(self, path: str) -> str:
         """The path on this machine; empty when it cannot be one."""
-        path, home = resolve("", path), resolve("", self.home_folder)
+        path, home = _native(path), _native(self.home_folder)
         if self._into and not home and not (os.path.isabs(path) or _DRIVE.match(path)):
             path = os.path.join(self._into, path)
         elif self._into and home and f"{path}/".startswith(f"{home}/"):
             path = self._into + path[len(home) :]
         if os.name != "nt" and (drive := _DRIVE.match(path)):
             path = f"/mnt/{drive[1].lower()}{path[drive.end() :]}"  # where WSL would show it
-        path = path.encode(errors="replace").decode()
         if not os.path.isabs(path) or "\0" in path or len(path) > _MAX_PATH:
             return ""
-        path = os.fsdecode(path.encode())  # The locale may not be UTF-8, but the names are.
         if (worktree := _WORKTREE.match(path)) and not os.path.isdir(worktree[0]):
             return worktree[1] + path[worktree.end() :]  # It is gone; its repository may not be.
         return path

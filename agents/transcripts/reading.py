@@ -41,6 +41,7 @@ class Reading:
         self.keeper = Keeper(adapter.agent, self.places, self.tally)
         self.conversation = Conversation()
         self.delegated: dict[str, Intent] = {}
+        self._has_guessed = False
         vars(adapter).update(bookmark.adapter)
         for name, saved in bookmark.pending.items():
             events: list[Any] = [event for place in saved for event in self._event_at(*place)]
@@ -94,7 +95,7 @@ class Reading:
     def _follow(self, event: Event) -> None:
         for found in self.conversation.follow(event):
             if isinstance(found, Driven) and isinstance(found.event, Delegation):
-                self.delegated[found.event.subagent] = found.intent
+                self.delegated.setdefault(found.event.subagent, found.intent)
                 if len(self.delegated) > _WATCHED_SUBAGENTS:
                     oldest = next(iter(self.delegated))
                     self._read_subagent(oldest, self.delegated.pop(oldest))
@@ -123,7 +124,10 @@ class Reading:
         if not isinstance(self.adapter, Gemini):
             return cwd
         edited = event.changes[0].path if isinstance(event, Edited) else ""
-        return cwd or gemini_folder(self.path, self.adapter.project_hash, edited)
+        if cwd or (self._has_guessed and not edited):
+            return cwd
+        self._has_guessed = True
+        return gemini_folder(self.path, self.adapter.project_hash, edited)
 
     def _save(self, version: list[int]) -> None:
         bookmark = self.bookmark

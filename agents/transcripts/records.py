@@ -12,7 +12,7 @@ from anchorwatch.agents.transcripts.formats.adapter import Record
 MAX_RECORD_BYTES = 64 * 1024 * 1024  # far above a message with pasted images
 _CHUNK = 256 * 1024
 _SAMPLE = 512
-_DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\{\s*"sessionId"[^{}\[]*?),\s*"messages"\s*:\s*\[')
+_DOCUMENT = re.compile(rb'(?:\xef\xbb\xbf)?\s*(\{[^{}\[]*?)"messages"\s*:\s*\[')
 _SEPARATOR = re.compile(r"[\s,]*")
 _decoder = json.JSONDecoder()
 
@@ -74,7 +74,8 @@ class RecordFile:
         self, start: int, document: re.Match[bytes]
     ) -> Iterator[tuple[int, int, Record | None]]:
         if not start:
-            yield 0, 0, _parsed(document[1] + b"}")
+            if header := _parsed(document[1].rstrip(b", \t\r\n") + b"}"):
+                yield 0, 0, header
             start = document.end()
         self._file.seek(start)
         window, position = "", 0  # in Latin-1, where a character is a byte

@@ -70,6 +70,8 @@ class ClaudeCode(Adapter):
 
     def events(self, record: Record) -> Iterator[Event]:
         kind = text(record.get("type"))
+        if kind == "progress":  # the only trace of a subagent that was interrupted
+            yield from _delegation(mapping(record.get("data")))
         if kind in _BOOKKEEPING:
             return
         self.session = text(record.get("sessionId")) or self.session
@@ -151,7 +153,13 @@ def _result(result: Record, details: Record) -> Iterator[Event]:
         yield Answer("; ".join(map(text, answers.values())), " ".join(answers))
     elif "plan" in details and said.startswith("User has approved"):
         yield Approval(_title(text(details["plan"])))
-    elif re.fullmatch(r"[\w-]{1,100}", subagent := text(details.get("agentId"))):
+    else:
+        yield from _delegation(details)
+
+
+def _delegation(details: Record) -> Iterator[Event]:
+    subagent = text(details.get("agentId"))
+    if subagent and re.fullmatch(r"[\w-]{1,100}", subagent, re.ASCII):
         yield Delegation(subagent)
 
 
