@@ -20,6 +20,7 @@ JAPANESE = {
     "convergence": "一致",
     "divergence": "ズレあり",
     "implementation": "実装",
+    "surface": "表面",
     "no stage": "段階なし",
     # Outcomes of checks
     "{place} exists": "{place} があります",
@@ -31,6 +32,61 @@ JAPANESE = {
     'found the heading "{section}"': "見出し「{section}」があります",
     '{sought} is not under "{section}"': "「{section}」の節に {sought} がありません",
     "not run here: `map explain` searches {place}": "未実行: {place} は `map explain` で調べます",
+    # Why a node matched
+    "its paths cover {subject}": "paths に {subject} が含まれます",
+    "a check reads {subject}": "チェックが {subject} を読みます",
+    "its statement names {subject}": "statement に {subject} があります",
+    "a check searches the folder of {subject}": "チェックが {subject} のフォルダを調べます",
+    "it speaks of {subject}": "話題が一致: {subject}",
+    "named by its id": "ID で指定",
+    # Headings and fields
+    "Status": "状態",
+    "Evidence": "根拠",
+    "Fixes": "直し方",
+    "Affects": "影響範囲",
+    "Fixable now": "今すぐ直せる",
+    "External: check by hand": "外部: 手動で確認",
+    "Overdue": "期限切れ",
+    "Deferred with no date: add review_by": "期限のない保留: review_by を追加してください",
+    "declared": "宣言",
+    "reality": "現実",
+    "why": "理由",
+    "note": "メモ",
+    "anchor": "アンカー",
+    "fix": "直し方",
+    "expected": "期待する状態",
+    "check": "確認方法",
+    "due": "期限",
+    "review by": "見直し日",
+    "overdue": "期限切れ",
+    "revive when": "再開の条件",
+    "changed": "変更あり",
+    # Sentences
+    "external": "外部のため自動確認なし",
+    "no checks": "チェックなし",
+    "unknown: a check could not run": "不明: 実行できないチェックがあります",
+    "{passed} of {total} checks pass": "チェック {total} 件中 {passed} 件が成功",
+    "the suspicion is refuted": "疑いは解消しました",
+    "affects no other node": "ほかのノードへの影響はありません",
+    "nothing here yet": "まだ何もありません",
+    "did not change ({files})": "は未変更です ({files})",
+    "has no files: check by hand": "にはファイルがありません。手動で確認してください",
+    "health {health}%": "健全度 {health}%",
+    "Nothing needs attention.": "対応が必要なものはありません。",
+    "No changed file is on the map.": "変更されたファイルはマップ上にありません。",
+    "No must-fix-together file was left behind.": "一緒に直すべきファイルの漏れはありません。",
+    "Nothing on the map matches. A node's paths give it files.": (
+        "マップ上に該当するノードがありません。ファイルはノードの paths で割り当てます。"
+    ),
+    "{total} nodes: {verified} verified, {unverified} unchecked, {attention} need attention": (
+        "ノード {total} 件: 検証済み {verified}、未確認 {unverified}、要対応 {attention}"
+    ),
+    "{good} agree with the code, {bad} do not, {rest} not checked": (
+        "一致 {good} 件、ズレあり {bad} 件、未確認 {rest} 件"
+    ),
+    "Wrote {path} with {nodes} nodes and {edges} edges. Edit it, then run `map status`.": (
+        "{path} を作成 (ノード {nodes}、エッジ {edges})。編集後に `map status` を実行します。"
+    ),
 }
 
 

@@ -7,6 +7,15 @@ from typing import Any
 from anchorwatch.mapping.territory import Territory, owners
 from anchorwatch.source.errors import NotFound, Problem
 
+USUAL_STAGES = {  # each with its Japanese label
+    "discover": "発見",
+    "understand": "理解",
+    "try": "試用",
+    "adopt": "導入",
+    "retain": "継続",
+    "monetize": "収益化",
+    "expand": "拡張",
+}
 LAYERS = ("surface", "implementation")
 STATUSES = ("active", "experiment", "commitment", "planned", "paused", "suspect", "future_thesis")
 CHECK_KINDS = (
@@ -82,6 +91,10 @@ class Node:
     expected: str
     manual_check: str
     extra: dict[str, Any]  # keys that we do not know
+
+    @property
+    def is_deferred(self) -> bool:
+        return self.status in ("planned", "paused", "future_thesis")
 
 
 @dataclass(frozen=True)

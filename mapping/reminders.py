@@ -35,10 +35,10 @@ def reminder_for(project: Project, path: str) -> str:
     moved = moved_by(territories, relative) if relative else []
     partners = list(dict.fromkeys(p for node_id in moved for p in nodes[node_id]["partners"]))
     # A partner that has nothing but this file was edited just now.
-    partners = [p for p in partners if p not in moved or len(territories[p].names) > 1]
+    partners = [p for p in partners if p not in moved or len(territories[p].files) > 1]
     if not partners:
         return ""
-    shown = [_described(one, territories[one].names[:3]) for one in partners[:MAX_PARTNERS]]
+    shown = [_described(one, territories[one].files[:3]) for one in partners[:MAX_PARTNERS]]
     if len(partners) > MAX_PARTNERS:
         shown.append(f"and {len(partners) - MAX_PARTNERS} more (see where_am_i)")
     here = ", ".join(node_id[:_MAX_NAME_LENGTH] for node_id in moved[:MAX_PARTNERS])
@@ -49,7 +49,7 @@ def reminder_for(project: Project, path: str) -> str:
 
 
 def _described(node_id: str, files: list[str]) -> str:
-    listed = ", ".join(name.lstrip("/")[:_MAX_NAME_LENGTH] for name in files)
+    listed = ", ".join(name[:_MAX_NAME_LENGTH] for name in files)
     return node_id[:_MAX_NAME_LENGTH] + (f" ({listed})" if listed else "")
 
 

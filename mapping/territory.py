@@ -18,25 +18,33 @@ class Territory:
     def __init__(
         self, paths: list[str], checked: list[str], mentioned: list[str], folders: list[str]
     ) -> None:
-        self.parts = [paths, [], [], []] if paths else [[], checked, mentioned, folders]
-        self._paths, self._mentioned = Scope(self.parts[0]), Scope(self.parts[2])
-        self.names = [name for part in self.parts for name in part]
+        if paths:
+            checked, mentioned, folders = [], [], []
+        self.paths, self.checked, self.mentioned, self.folders = paths, checked, mentioned, folders
+        self._scope = Scope(paths or mentioned)
 
     @property
-    def names_files(self) -> bool:
-        return bool(self.parts[0] or self.parts[1])
+    def parts(self) -> list[list[str]]:
+        """The arguments that make this territory again."""
+        return [self.paths, self.checked, self.mentioned, self.folders]
+
+    @property
+    def files(self) -> list[str]:
+        """The files to name to a reader. A statement's words are only guesses, so they are not."""
+        named = [glob.lstrip("/") for glob in self.paths if not glob.startswith("!")]
+        return named or self.checked or [f"{folder}/" for folder in self.folders]
 
     def claim(self, path: str) -> str:
         """How the node names the file: one of the first three CLAIMS, or empty."""
-        if self.parts[0]:
-            return "paths" if self._paths.matches(path) else ""
-        if any(is_within(path, named) for named in self.parts[1]):
+        if self.paths:
+            return "paths" if self._scope.matches(path) else ""
+        if any(is_within(path, named) for named in self.checked):
             return "check"
-        return "statement" if self.parts[2] and self._mentioned.matches(path) else ""
+        return "statement" if self.mentioned and self._scope.matches(path) else ""
 
     def depth(self, path: str) -> int:
         """The length of the deepest `dir` that holds the file; 0 for none, or the whole project."""
-        return max((len(f) for f in self.parts[3] if is_within(path, f)), default=0)
+        return max((len(one) for one in self.folders if is_within(path, one)), default=0)
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -61,5 +69,5 @@ def moved_by(territories: Mapping[str, Territory], path: str) -> list[str]:
     return [
         node
         for node, claim in owners(territories, path).items()
-        if claim != "folder" or not territories[node].names_files
+        if claim != "folder" or not territories[node].checked
     ]

@@ -11,6 +11,7 @@ from anchorwatch.mapping.model import (
     LAYERS,
     STATUSES,
     STRENGTHS,
+    USUAL_STAGES,
     Edge,
     Node,
     ProductMap,
@@ -23,7 +24,6 @@ from anchorwatch.source.files import TooLarge, read_source
 from anchorwatch.source.globs import validate_glob
 from anchorwatch.source.yamlfile import MAX_YAML_BYTES, YamlError, YamlMapping
 
-_USUAL_STAGES = ("discover", "understand", "try", "adopt", "retain", "monetize", "expand")
 _PATH_LIKE = re.compile(r"[\w.@/-]+", re.ASCII)
 _KNOWN_BY_STEM = ("README", "CHANGELOG", "CONTRIBUTING", "LICENSE")
 
@@ -88,7 +88,7 @@ def parse_map(path: str, data: bytes) -> ProductMap:
             stages[node.stage] = Stage(node.stage, node.stage)
     product_map.stages = list(stages.values())
     if not declares_stages:
-        order = {stage_id: index for index, stage_id in enumerate(_USUAL_STAGES)}
+        order = {stage_id: index for index, stage_id in enumerate(USUAL_STAGES)}
         product_map.stages.sort(key=lambda stage: order.get(stage.id, len(order)))
     edges = (_read_edge(fields, product_map) for fields in top.entries("edges"))
     product_map.edges = list(dict.fromkeys(edge for edge in edges if edge))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from anchorwatch.mapping.labels import translator
 from anchorwatch.mapping.model import Check
+from anchorwatch.memory.store.redaction import redact
 from anchorwatch.source.syntax import SourceFile
 
 _EXCERPT_LENGTH = 160
@@ -30,7 +31,7 @@ class Evidence:
             column=len(data[line_start:start].decode(errors="replace")) + 1,
             start=start,
             end=end,
-            text=excerpt.decode(errors="ignore").strip()[:_EXCERPT_LENGTH],
+            text=redact(excerpt.decode(errors="ignore")).strip()[:_EXCERPT_LENGTH],
         )
 
 

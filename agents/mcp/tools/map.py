@@ -1,0 +1,41 @@
+"""The product map."""
+
+from typing import Any
+
+from anchorwatch.agents.mcp.tool import Caller, Field, Tool
+
+_MAX_NODES = 20
+_MAX_PROBLEMS = 5
+
+
+def where_am_i(caller: Caller, path: str = "", query: str = "", node_id: str = "") -> Any:
+    from anchorwatch.mapping import locating
+    from anchorwatch.mapping.answers import where_answer
+    from anchorwatch.mapping.mapfile.loading import require_map
+
+    project = caller.project(path)
+    product_map = require_map(project)
+    if node_id:
+        matches = [locating.Match(product_map.node(node_id), "id")]
+    else:
+        matches = locating.locate_path(project, product_map, caller.absolute(path)) if path else []
+        if not matches and (query or not path):
+            matches = locating.locate_target(project, product_map, query, caller.workspace)
+    return where_answer(project, product_map, matches[:_MAX_NODES]) | {
+        "job": product_map.job,
+        "more": len(matches[_MAX_NODES:]) or None,
+        "note": "" if matches else "Nothing on the map matches. A node's paths give it files.",
+        "problems": [str(problem) for problem in product_map.problems[:_MAX_PROBLEMS]] or None,
+    }
+
+
+TOOLS = [
+    Tool(
+        "where_am_i",
+        "Place a file, topic or node on the product map: its stage, and what must change with it."
+        " No argument: recent edits.",
+        where_am_i,
+        {"path": Field("string"), "query": Field("string", "A topic"), "node_id": Field("string")},
+        read_only=True,
+    )
+]

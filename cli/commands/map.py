@@ -1,0 +1,233 @@
+import functools
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import click
+
+from anchorwatch.cli.map_view import MapView
+from anchorwatch.cli.output import current_project, json_option, styled
+from anchorwatch.mapping import answers
+from anchorwatch.mapping.blueprint import to_mermaid
+from anchorwatch.mapping.labels import LANGUAGES
+from anchorwatch.mapping.locating import locate_target
+from anchorwatch.mapping.mapfile.loading import require_map
+from anchorwatch.mapping.model import Node, ProductMap
+from anchorwatch.mapping.reality.verdicts import NodeVerdict, reconcile
+from anchorwatch.mapping.territory import MAP_FILE
+from anchorwatch.mapping.triage import triage
+from anchorwatch.memory.projects import Project, locate
+from anchorwatch.source.checkouts import ancestors
+
+_EXPLAINED_EVIDENCE = 10  # lines for each check
+_SHOWN_PROBLEMS = 50
+
+_file_option = click.option(
+    "--file", type=click.Path(dir_okay=False), help=f"The map, instead of the root's {MAP_FILE}."
+)
+_lang_option = click.option(
+    "--lang", type=click.Choice(LANGUAGES), help="The language of the labels."
+)
+
+
+class Request:
+    """What every subcommand starts from."""
+
+    def __init__(self, file: str | None, lang: str | None, as_json: bool) -> None:
+        self.file = os.path.abspath(file) if file else ""
+        self.lang = lang or "en"
+        self.as_json = as_json
+        self.project = _project_for(self.file)
+
+    @functools.cached_property
+    def map(self) -> ProductMap:
+        product_map = require_map(self.project, self.file)
+        for problem in product_map.problems[:_SHOWN_PROBLEMS]:
+            click.echo(styled(str(problem), fg="yellow"), err=True)
+        return product_map
+
+    @property
+    def view(self) -> MapView:
+        return MapView(self.map, self.lang)
+
+    def reconcile(self) -> dict[str, NodeVerdict]:
+        return reconcile(self.project, self.map)
+
+    def nodes(self, verdicts: Iterable[NodeVerdict]) -> list[answers.Answer]:
+        return answers.node_answers(self.map, verdicts, self.lang)
+
+    def find(self, target: str) -> list[Node]:
+        matches = locate_target(self.project, self.map, target, os.getcwd())
+        # A guess from loose words would hide a mistyped id.
+        found = [match.node for match in matches if match.reason != "topic" or " " in target]
+        is_file = not target or os.path.exists(target)
+        return found if found or is_file else [self.map.node(target)]
+
+    def print_json(self, answer: answers.Answer) -> None:
+        """Nulls and empty lists stay: a `live_verdict` of null is an answer."""
+        problems = [
+            {"path": one.path, "line": one.line, "message": one.message}
+            for one in self.map.problems
+        ]
+        click.echo(json.dumps(answer | {"problems": problems}, ensure_ascii=False, indent=2))
+
+
+def _project_for(file: str) -> Project:
+    """A map in another repository describes that one. Outside git, the map marks the root."""
+    here = current_project()
+    if file:
+        there = locate(file, here.root)
+        return there if there.checkout.git_dir or not here.checkout.git_dir else here
+    if not here.checkout.git_dir:
+        for folder in ancestors(os.getcwd()):
+            if os.path.exists(os.path.join(folder, MAP_FILE)):
+                return locate(folder, folder)
+    return here
+
+
+@click.group("map")
+@_file_option
+@_lang_option
+def command(file: str | None, lang: str | None) -> None:
+    """The product map: where you are, and what else must move."""
+
+
+def _subcommand(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    """`--file` and `--lang` may stand before the subcommand or after it."""
+
+    def register(run: Callable[..., None]) -> click.Command:
+        @functools.wraps(run)
+        def start(file: str | None, lang: str | None, as_json: bool, **arguments: Any) -> None:
+            group = click.get_current_context().parent
+            given = group.params if group else {}
+            run(Request(file or given["file"], lang or given["lang"], as_json), **arguments)
+
+        return command.command(name)(_file_option(_lang_option(json_option(start))))
+
+    return register
+
+
+@_subcommand("where")
+@click.argument("target", nargs=-1)
+def where(request: Request, target: tuple[str, ...]) -> None:
+    """Place a file or a topic on the map; with neither, the recent edits."""
+    matches = locate_target(request.project, request.map, " ".join(target), os.getcwd())
+    answer = answers.where_answer(request.project, request.map, matches, request.lang)
+    if request.as_json:
+        request.print_json(answer)
+    else:
+        request.view.where(answer["nodes"])
+
+
+@_subcommand("affects")
+@click.argument("target", default="")
+@click.option("--since", metavar="REF", help="Read the diff from where this branch left REF.")
+def affects(request: Request, target: str, since: str | None) -> None:
+    """Show what must move with a node or a file.
+
+    With --since, exit with 1 when a must-fix-together partner of a change did not change.
+    """
+    if since is not None:
+        if target:
+            raise click.UsageError("Give a node or --since, not both.")
+        _affects_since(request, since)
+    elif not (nodes := request.find(target)) and not request.as_json:
+        request.view.where([])
+    elif request.as_json:
+        request.print_json({"nodes": [answers.affects_answer(request.map, n) for n in nodes]})
+    else:
+        request.view.affects(nodes)
+
+
+def _affects_since(request: Request, ref: str) -> None:
+    from anchorwatch.mapping.changes import impact_since
+
+    impact = impact_since(request.project, request.map, ref)
+    if request.as_json:
+        request.print_json(answers.impact_answer(impact))
+    else:
+        request.view.impact(impact)
+    sys.exit(1 if impact.blocks else 2 if request.map.problems else 0)
+
+
+@_subcommand("explain")
+@click.argument("node")
+def explain(request: Request, node: str) -> None:
+    """Show a node's declared status, reality's verdict, the evidence and the fixes."""
+    [found, *_] = request.find(node) or [request.map.node(node)]
+    verdicts = reconcile(request.project, request.map, [found], max_evidence=_EXPLAINED_EVIDENCE)
+    if request.as_json:
+        request.print_json(request.nodes(verdicts.values())[0])
+    else:
+        request.view.explain(verdicts[found.id])
+
+
+@_subcommand("status")
+def status(request: Request) -> None:
+    """Show the map's health, and what needs attention."""
+    found = triage(request.map, request.reconcile())
+    if request.as_json:
+        request.print_json(answers.status_answer(request.map, found, request.lang))
+    else:
+        request.view.status(found)
+
+
+@_subcommand("next")
+@click.option("--limit", type=click.IntRange(1), default=3, show_default=True, help="How many.")
+def next_(request: Request, limit: int) -> None:
+    """Show what to fix first."""
+    urgent = triage(request.map, request.reconcile()).attention[:limit]
+    if request.as_json:
+        request.print_json({"nodes": request.nodes(urgent)})
+    else:
+        request.view.next(urgent)
+
+
+@_subcommand("reconcile")
+def reconcile_(request: Request) -> None:
+    """Run every check. Exit with 1 on a divergence, and with 2 when the map has a mistake."""
+    verdicts = list(request.reconcile().values())
+    if request.as_json:
+        request.print_json({"nodes": request.nodes(verdicts)})
+    else:
+        request.view.reconciled(verdicts)
+    is_faulty = request.map.problems or any(verdict.broken for verdict in verdicts)
+    sys.exit(1 if any(verdict.failed for verdict in verdicts) else 2 if is_faulty else 0)
+
+
+@_subcommand("inspect")
+def inspect(request: Request) -> None:
+    """Print the whole map with its verdicts, always as JSON."""
+    request.print_json(answers.map_answer(request.map, request.reconcile(), request.lang))
+
+
+@_subcommand("blueprint")
+@click.option("--mermaid", is_flag=True, help="Print a Mermaid flowchart.")
+def blueprint(request: Request, mermaid: bool) -> None:
+    """Draw the map, stage by stage."""
+    verdicts = request.reconcile()
+    if request.as_json:
+        chart = {"mermaid": to_mermaid(request.map, verdicts, request.lang)} if mermaid else {}
+        request.print_json(answers.map_answer(request.map, verdicts, request.lang) | chart)
+    elif mermaid:
+        click.echo(to_mermaid(request.map, verdicts, request.lang))
+    else:
+        request.view.blueprint(verdicts)
+
+
+@_subcommand("init")
+@click.option("--force", is_flag=True, help="Replace the map that is there.")
+def init(request: Request, force: bool) -> None:
+    """Draft a map from the repository."""
+    from anchorwatch.mapping.drafting.draft import write_draft
+
+    file = request.file or request.project.checkout.absolute(MAP_FILE)
+    write_draft(request.project, file, request.lang, force)
+    counts = {"path": file, "nodes": len(request.map.nodes), "edges": len(request.map.edges)}
+    if request.as_json:
+        request.print_json(counts)
+    else:
+        wrote = "Wrote {path} with {nodes} nodes and {edges} edges. Edit it, then run `map status`."
+        click.echo(styled(request.view.say(wrote, **counts)))

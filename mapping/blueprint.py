@@ -1,0 +1,67 @@
+"""The map laid out by stage, and as a Mermaid flowchart."""
+
+from collections.abc import Mapping
+
+from anchorwatch.mapping.labels import translator
+from anchorwatch.mapping.model import Node, ProductMap
+from anchorwatch.mapping.reality.verdicts import NodeVerdict
+
+_MAX_LABEL = 60
+_ARROWS = {"hard": "==>", "soft": "-->", "watch": "-.->"}
+_STYLES = {
+    "divergence": "fill:#fde3e1,stroke:#c4302b",
+    "attention": "fill:#fdf0cf,stroke:#a06a00",
+    "convergence": "fill:#dcf3e3,stroke:#1c7a40",
+    "declared": "fill:#eef0f4,stroke:#6b7280",
+    "deferred": "fill:#ffffff,stroke:#6b7280,stroke-dasharray:4 3",
+}
+
+
+def tone_of(verdict: NodeVerdict) -> str:
+    """Which colour a node gets. Only passed checks earn green."""
+    if verdict.failed:
+        return "divergence"
+    if verdict.needs_attention:
+        return "attention"
+    return verdict.live_verdict or ("deferred" if verdict.node.is_deferred else "declared")
+
+
+def columns_of(product_map: ProductMap, lang: str = "en") -> list[tuple[str, list[Node]]]:
+    """Each stage's label and nodes, an empty stage too; then the nodes that have no stage."""
+    say = translator(lang)
+    staged: dict[str, list[Node]] = {stage.id: [] for stage in product_map.stages}
+    rest: dict[str, list[Node]] = {}
+    for node in product_map.nodes.values():
+        if node.stage:
+            staged[node.stage].append(node)
+        else:
+            label = say("implementation" if node.layer == "implementation" else "no stage")
+            rest.setdefault(label, []).append(node)
+    return [(stage.label, staged[stage.id]) for stage in product_map.stages] + list(rest.items())
+
+
+def to_mermaid(product_map: ProductMap, verdicts: Mapping[str, NodeVerdict], lang: str) -> str:
+    # Ids are numbered, because a node may be called `end` or hold any character.
+    names = {node_id: f"n{index}" for index, node_id in enumerate(product_map.nodes)}
+    say = translator(lang)
+    lines = ["flowchart LR"]
+    for index, (label, nodes) in enumerate(columns_of(product_map, lang)):
+        lines.append(f'  subgraph s{index}["{_text(label)}"]')
+        for node in nodes:
+            verdict = verdicts[node.id]
+            parts = (f"{node.id} · {say(verdict.state)}", node.statement)
+            text = "<br>".join(_text(part) for part in parts if part)
+            lines.append(f'    {names[node.id]}["{text}"]:::{tone_of(verdict)}')
+        lines.append("  end")
+    for edge in product_map.edges:
+        arrow = f'{_ARROWS[edge.strength]}|"{_text(edge.type or "?")}"|'
+        lines.append(f"  {names[edge.source]} {arrow} {names[edge.target]}")
+    lines += [f"  classDef {tone} {style},color:#111827" for tone, style in _STYLES.items()]
+    return "\n".join(lines)
+
+
+def _text(text: str) -> str:
+    """Every sign becomes an entity, so that none is read as syntax, Markdown or HTML."""
+    text = " ".join(text.split())
+    text = text if len(text) <= _MAX_LABEL else text[: _MAX_LABEL - 1] + "…"
+    return "".join(one if one.isalnum() or one in " ,.-/·…" else f"#{ord(one)};" for one in text)

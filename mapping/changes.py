@@ -1,0 +1,61 @@
+"""What a real diff moves on the map, and which of its partners stayed behind."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from anchorwatch.mapping.model import Neighbour, Node, ProductMap
+from anchorwatch.mapping.territory import moved_by
+from anchorwatch.memory.projects import Project
+from anchorwatch.source.git import changed_paths, fork_point
+from anchorwatch.source.listing import list_files
+
+
+@dataclass
+class Straggler:
+    """A neighbour that did not change with a node."""
+
+    changed: Node
+    neighbour: Neighbour
+    files: list[str]  # none when it lives outside the repository, where no diff can show it
+
+    @property
+    def blocks(self) -> bool:
+        return self.neighbour.strength == "hard" and bool(self.files)
+
+
+@dataclass
+class Impact:
+    changed: dict[str, list[str]]  # the changed files of each node
+    stragglers: list[Straggler]
+
+    @property
+    def blocks(self) -> bool:
+        return any(straggler.blocks for straggler in self.stragglers)
+
+
+def impact_since(project: Project, product_map: ProductMap, ref: str) -> Impact:
+    """Compare the working tree with the point where this branch left `ref`."""
+    diff = set(changed_paths(project.root, fork_point(project.root, ref)))
+    changed = _files_by_node(product_map, sorted(diff))
+    nodes = [node for node in product_map.nodes.values() if node.id in changed]
+    reached = {near.node for node in nodes for near in product_map.blast_radius(node)}
+    everything = sorted(diff.union(list_files(project.checkout))) if reached else []
+    files = _files_by_node(product_map, everything)
+    stragglers = []
+    for node in nodes:
+        shared = set(files[node.id])
+        for neighbour in product_map.blast_radius(node):
+            # A file that both nodes name would otherwise vouch for the README beside it.
+            theirs = files[neighbour.node.id]
+            theirs = [path for path in theirs if path not in shared] or theirs
+            if diff.isdisjoint(theirs):
+                stragglers.append(Straggler(node, neighbour, theirs))
+    return Impact({node.id: changed[node.id] for node in nodes}, stragglers)
+
+
+def _files_by_node(product_map: ProductMap, paths: list[str]) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        for node_id in moved_by(product_map.territories, path):
+            files[node_id].append(path)
+    return files

@@ -1,0 +1,1 @@
+"""Drafting a first map from what a repository holds."""

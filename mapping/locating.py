@@ -1,0 +1,149 @@
+"""Where on the map a file, a topic or the latest edits are."""
+
+import math
+import os
+import re
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from anchorwatch.mapping.model import Node, ProductMap
+from anchorwatch.mapping.territory import is_within, owners
+from anchorwatch.memory.projects import Project
+from anchorwatch.memory.store.connection import select_rows
+from anchorwatch.source.errors import BadInput
+from anchorwatch.source.git import GitError, git_paths
+from anchorwatch.source.listing import list_files
+from anchorwatch.source.times import DAY
+
+MAX_MATCHES = 5  # for a topic or for recent edits
+MAX_RECENT_FILES = 50
+REASONS = {
+    "paths": "its paths cover {subject}",
+    "check": "a check reads {subject}",
+    "statement": "its statement names {subject}",
+    "folder": "a check searches the folder of {subject}",
+    "topic": "it speaks of {subject}",
+    "id": "named by its id",
+}
+_WORD = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)|[^\W_\u3040-\ud7af]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ation|ing|ed|es|s|e)$")
+_FILLER = frozenset(("a", "an", "and", "for", "i", "in", "is", "it", "of", "on", "the", "to"))
+
+
+@dataclass(frozen=True)
+class Match:
+    node: Node
+    reason: str  # a key of REASONS
+    subject: str = ""
+
+
+def locate_target(project: Project, product_map: ProductMap, target: str, cwd: str) -> list[Match]:
+    """Take what a person typed as a file, a node's id or a topic, whichever it is."""
+    if not target.strip():
+        return locate_recent(project, product_map)
+    if target in product_map.nodes:
+        return [Match(product_map.nodes[target], "id")]
+    typed = target.replace("\\", "/")
+    places = [os.path.join(base, typed) for base in (cwd, project.root)]
+    if existing := next((place for place in places if os.path.exists(place)), None):
+        return locate_path(project, product_map, existing)
+    if re.fullmatch(r"\S*[./]\S+", typed) and project.checkout.relative(places[0]):
+        if planned := locate_path(project, product_map, places[0]):
+            return planned
+        if "/" in typed and "." in typed:
+            return []  # a file to come, and no topic
+    return locate_topic(product_map, target)
+
+
+def locate_path(project: Project, product_map: ProductMap, path: str) -> list[Match]:
+    """The nodes of a file, which need not exist yet, or of the files in a folder."""
+    relative = project.checkout.relative(path)
+    if relative is None:
+        raise BadInput(f"{path} is outside {project.root}.", "Name a file of this project.")
+    paths = [relative]
+    if os.path.isdir(project.checkout.absolute(relative)):
+        paths = [one for one in list_files(project.checkout) if is_within(one, relative)]
+    return _locate_files(product_map, paths)
+
+
+def locate_topic(product_map: ProductMap, topic: str) -> list[Match]:
+    """Rank nodes by the topic's words. Rare words weigh more, and an id more than a statement."""
+    asked = _words(topic[:2000])
+    weights = {node: _weights(product_map, node, asked) for node in product_map.nodes.values()}
+    spread = Counter(word for found in weights.values() for word in found)
+    scores = {
+        node: sum(weight * math.log(1 + len(weights) / spread[w]) for w, weight in found.items())
+        for node, found in weights.items()
+        if found
+    }
+    best = sorted(scores, key=lambda node: -scores[node])[:MAX_MATCHES]
+    return [
+        Match(node, "topic", ", ".join(asked[word] for word in weights[node]))
+        for node in best
+        if scores[node] >= scores[best[0]] / 4
+    ]
+
+
+def locate_recent(project: Project, product_map: ProductMap) -> list[Match]:
+    """The nodes of what agents edited today and of uncommitted work, else of the last commits."""
+    times = _captured_edits(project)
+    for path in _uncommitted(project):
+        try:
+            times[path] = os.lstat(project.checkout.absolute(path)).st_mtime
+        except OSError:
+            times[path] = 0  # deleted
+    latest = sorted(times, key=lambda path: -times[path])[:MAX_RECENT_FILES]
+    matches = _locate_files(product_map, latest)
+    if not matches and project.checkout.git_dir:
+        logged = _git_paths(project, "log", "-3", "-z", "--name-only", "--format=", "--no-renames")
+        matches = _locate_files(product_map, logged[:MAX_RECENT_FILES])
+    return matches[:MAX_MATCHES]
+
+
+def _locate_files(product_map: ProductMap, paths: list[str]) -> list[Match]:
+    matches: dict[str, Match] = {}
+    for path in paths:
+        for node_id, claim in owners(product_map.territories, path).items():
+            matches.setdefault(node_id, Match(product_map.nodes[node_id], claim, path))
+    return list(matches.values())
+
+
+def _captured_edits(project: Project) -> dict[str, float]:
+    if project.id is None:
+        return {}
+    query = "SELECT path, max(time) FROM edit WHERE project_id = ? AND time > ? GROUP BY path"
+    return dict(select_rows(query, (project.id, time.time() - DAY)))
+
+
+def _uncommitted(project: Project) -> list[str]:
+    if not project.checkout.git_dir:
+        return list_files(project.checkout)
+    entries = _git_paths(project, "status", "--porcelain", "-z", "-uall", "--no-renames")
+    return [entry[3:] for entry in entries]
+
+
+def _git_paths(project: Project, *arguments: str) -> list[str]:
+    try:
+        return git_paths(project.root, *arguments)
+    except GitError:
+        return []  # no commit yet
+
+
+def _weights(product_map: ProductMap, node: Node, asked: dict[str, str]) -> dict[str, int]:
+    details = [node.note, node.why, node.stage, product_map.stage_label(node)]
+    details += node.territory.files + [f"{check.claim} {check.sought}" for check in node.checks]
+    texts = {1: " ".join(details), 2: " ".join([node.statement, *node.facets]), 4: node.id}
+    weights = {word: weight for weight, text in texts.items() for word in _words(text)}
+    return {word: weights[word] for word in asked if word in weights}
+
+
+def _words(text: str) -> dict[str, str]:
+    """Each word as it is compared, with how it was written. Unspaced scripts give pairs."""
+    words: dict[str, str] = {}
+    for found in _WORD.finditer(text.casefold()):
+        if run := found[1]:
+            words |= {run[i : i + 2]: run[i : i + 2] for i in range(max(len(run) - 1, 1))}
+        elif found[0] not in _FILLER:
+            words[_ENDING.sub("", found[0])] = found[0]
+    return words

@@ -1,0 +1,170 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from anchorwatch.mapping.reminders import reminder_for
+from support import Repo
+from support.maps import SHOP
+
+
+@pytest.fixture
+def shop(repo):
+    repo.commit(SHOP)
+    return repo
+
+
+def ids(nodes):
+    return [node["id"] for node in nodes]
+
+
+def inspect(repo, *options):
+    return {node["id"]: node for node in repo.json("map", "inspect", *options)["nodes"]}
+
+
+def test_a_promise_diverges_until_the_code_keeps_it(shop):
+    shown = shop.run("map", "explain", "readme").stdout
+    for part in ("declared: active", "reality: divergence", "README.md:3", "1. Write the flag"):
+        assert part in shown
+    shop.write({"src/export.py": "x = 1  # TODO: --export\n"})
+    assert "--export not found" in shop.run("map", "reconcile", status=1).stdout
+    shop.write({"src/export.py": '# Flags\nparser.add_argument("--export")\n'})
+    shop.run("map", "reconcile")
+    readme = inspect(shop)["readme"]
+    assert (readme["live_verdict"], readme["needs_attention"]) == ("convergence", False)
+    assert (readme["checks"][1]["path"], readme["checks"][1]["line"]) == ("src/export.py", 2)
+
+
+def test_reality_overrides_the_status_and_no_check_verifies_nothing(shop):
+    nodes = inspect(shop)
+    assert (nodes["cli"]["live_verdict"], nodes["cli"]["needs_attention"]) == ("convergence", False)
+    assert [nodes["docs"][key] for key in ("live_verdict", "checks")] == [None, []]
+    assert nodes["readme"]["affects"] == ["cli", "site", "docs"]
+
+
+def test_status_and_next(shop):
+    status = shop.json("map", "status")
+    groups = [ids(status[key]) for key in ("fixable", "external", "overdue", "undated")]
+    assert groups == [["readme"], ["site"], ["sync"], ["site", "mobile"]]
+    assert (status["health"], status["verified"]) == (57, ["cli"])
+    assert ids(shop.json("map", "next")["nodes"]) == ["readme", "site", "sync"]
+
+
+@pytest.mark.parametrize(
+    ("target", "first"),
+    [
+        ("src/cli.py", ["cli"]),
+        ("src/store.py", ["store"]),
+        ("src/other.py", ["readme"]),
+        ("docs", ["docs"]),
+        ("exporting orders", ["readme"]),
+        ("書き出し", ["docs"]),
+        ("lib/cli.py", []),
+        ("weather", []),
+    ],
+)
+def test_where(shop, target, first):
+    assert ids(shop.json("map", "where", target)["nodes"])[:1] == first
+
+
+def test_where_follows_recent_edits_from_any_folder(shop):
+    shop.write({"docs/guide.md": "# New\n"})
+    assert ids(Repo(shop.root / "src").json("map", "where")["nodes"]) == ["docs"]
+    assert ids(Repo(shop.root / "src").json("map", "where", "cli.py")["nodes"]) == ["cli"]
+    shop.commit()
+    assert ids(shop.json("map", "where")["nodes"])[0] == "docs"
+
+
+def test_a_diff_that_leaves_a_partner_behind_fails(shop):
+    shop.git("switch", "-qc", "work")
+    shop.commit({"src/store.py": "ORDERS = {}\n", "src/other.py": ""})
+    shop.run("map", "affects", "--since", "main")
+    shop.commit({"src/cli.py": "pass\n"})
+    shown = shop.run("map", "affects", "--since", "main", status=1).stdout
+    assert "must fix together: readme did not change (README.md)" in shown
+    shop.write({"README.md": "# Shop\n"})
+    left = shop.json("map", "affects", "--since", "main")["unchanged"]
+    assert [(one["id"], one["blocks"]) for one in left] == [("site", False), ("docs", False)]
+    assert "not a commit" in shop.run("map", "affects", "--since", "nope", status=2).stderr
+
+
+def test_a_file_that_two_nodes_name_does_not_vouch_for_the_other_file(shop):
+    shop.commit({"map.yaml": SHOP["map.yaml"].replace("dir: src", "path: src/cli.py")})
+    shop.write({"src/cli.py": "pass\n"})
+    assert "(README.md)" in shop.run("map", "affects", "--since", "HEAD", status=1).stdout
+
+
+def test_japanese_labels_and_another_file(shop):
+    shop.git("mv", "map.yaml", "docs/plan.yaml")
+    shown = shop.run("map", "--lang", "ja", "explain", "readme", "--file", "docs/plan.yaml").stdout
+    assert "現実: ズレあり" in shown and "必ず一緒に直す" in shown
+    assert "map init" in shop.run("map", "status", status=2).stderr
+
+
+def test_mistakes_are_named(shop):
+    assert "Did you mean readme?" in shop.run("map", "affects", "raedme", status=2).stderr
+    shop.write({"map.yaml": "nodes:\n- id: a\n- id: a\n"})
+    assert "map.yaml:3: Duplicate" in shop.run("map", "reconcile", status=2).stderr
+    assert ids(shop.json("map", "inspect")["nodes"]) == ["a"]
+
+
+def test_text_stays_text_in_mermaid_and_the_terminal(repo):
+    nasty = r'"\"]\nclick n0 call x() <img src=x> `a` %%{init}%% \e[2J"'
+    repo.write({"map.yaml": f"nodes: [{{id: end, stage: {nasty}, statement: {nasty}}}]"})
+    _, stage, node, *_ = repo.run("map", "blueprint", "--mermaid").stdout.splitlines()
+    text = r"[\w ,./·…#;-]+"
+    assert re.fullmatch(rf'  subgraph s0\["{text}"\]', stage)
+    assert re.fullmatch(rf'    n0\["{text}<br>{text}"\]:::declared', node)
+    assert "\x1b" not in repo.run("map", "blueprint").stdout
+
+
+def test_init_drafts_a_map_that_holds_and_then_catches_a_broken_promise(repo):
+    repo.commit(
+        {
+            "pyproject.toml": '[project]\nname = "shop"\nscripts = {shop = "shop.cli:main"}\n',
+            "README.md": "# Shop\n## Install\npip install --user shop\n\n`shop --list --soon`\n",
+            "src/shop/cli.py": 'from shop.store import db\nFLAGS = ["--list"]\n',
+            "src/shop/store/db.py": "",
+            "docs/a.md": "",
+        }
+    )
+    repo.run("map", "init")
+    repo.run("map", "reconcile")
+    nodes = inspect(repo)
+    assert {"package", "readme", "docs", "install", "commands", "store"} <= set(nodes)
+    assert "shop" in nodes["store"]["affects"]
+    assert (repo.root / "map.yaml").read_text().endswith("no code spells them: --soon\n")
+    repo.write({"src/shop/cli.py": "FLAGS = []\n"})
+    assert inspect(repo)["readme"]["live_verdict"] == "divergence"
+    assert "--force" in repo.run("map", "init", status=2).stderr
+
+
+def test_init_outside_git_in_an_empty_folder(tmp_path):
+    (folder := tmp_path / "plain").mkdir()
+    Repo(folder).run("map", "init")
+    (folder / "sub").mkdir()
+    assert Repo(folder / "sub").json("map", "status")["project"] == "plain"
+
+
+async def test_where_am_i(shop):
+    async with shop.mcp() as agent:
+        [node] = (await agent.call("where_am_i", path="README.md"))["nodes"]
+        assert (node["stage"], node["live_verdict"]) == ("understand", "divergence")
+        assert node["blast_radius"]["must_fix_together"] == ["cli", "site"]
+        assert ids((await agent.call("where_am_i", query="tax return"))["nodes"]) == ["readme"]
+        assert "No node 'x'" in await agent.error("where_am_i", node_id="x")
+        shop.write({"src/store.py": "pass"})
+        assert ids((await agent.call("where_am_i"))["nodes"]) == ["store"]
+
+
+def test_the_reminder_names_hard_partners_and_is_light_once_cached(shop):
+    assert "Must fix together: readme (README.md)" in reminder_for(shop.project, "src/cli.py")
+    assert [reminder_for(shop.project, path) for path in ("docs/a.md", "src/new.py")] == ["", ""]
+    script = (
+        "import sys; from anchorwatch.memory.projects import locate;"
+        "from anchorwatch.mapping.reminders import reminder_for;"
+        "assert reminder_for(locate('.'), 'README.md');"
+        "print({'yaml', 'dataclasses', 'typing', 're2'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=shop.root) == b"set()\n"
