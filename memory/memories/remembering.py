@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import Any
 
 from anchorwatch.memory.caveats.indexing import note_code
@@ -9,12 +10,13 @@ from anchorwatch.memory.memories.content import content_text
 from anchorwatch.memory.memories.drafts import Draft, draft_row
 from anchorwatch.memory.memories.editing import apply_supersedes, update_memory
 from anchorwatch.memory.memories.entities import register_entity
-from anchorwatch.memory.memories.models import Memory, find_memory
+from anchorwatch.memory.memories.models import find_memory
 from anchorwatch.memory.memories.repeats import exact_repeat, similar_by_words
 from anchorwatch.memory.memories.storing import insert_row, is_known
 from anchorwatch.memory.memories.vocabulary import choose
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.recall.model_files import find_model
+from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import writing
 from anchorwatch.source.errors import BadInput
 
@@ -50,8 +52,8 @@ def remember(
 ) -> Remembered:
     """Store a memory, unless it is an exact repeat and not forced. With no project it is global.
 
-    `by_meaning` loads the model, which suits a server: the vector is stored at once, and
-    `similar` also has memories that say the same in other words.
+    `by_meaning` loads the model, which suits a server: the vector is made now, and for a
+    short text `similar` also has memories that say the same in other words.
     """
     if choose("scope", scope or "project", ("project", "global")) == "global":
         owner = None
@@ -78,7 +80,10 @@ def remember(
             meaning.store(memory_id)
             similar = meaning.similar | similar
         apply_supersedes(memory_id, row["content"])
-        return Remembered(memory_id, row["layer"], similar=_closest(similar) or None)
+        closest = _closest(similar) if similar else []
+    if meaning:
+        meaning.follow_up(memory_id)
+    return Remembered(memory_id, row["layer"], similar=closest or None)
 
 
 def _reinforce(memory_id: int, row: dict[str, Any], draft: Draft) -> None:
@@ -91,12 +96,12 @@ def _reinforce(memory_id: int, row: dict[str, Any], draft: Draft) -> None:
 
 
 def _closest(similarities: dict[int, float]) -> list[Similar]:
-    closest: list[Similar] = []
-    for memory_id in sorted(similarities, key=lambda one: (-similarities[one], -one)):
-        memory = Memory.get_or_none(Memory.id == memory_id)
-        if memory and not memory.superseded_by:
-            text = content_text(memory.content)[:_SHOWN_CHARACTERS]
-            closest.append(Similar(memory_id, text, round(similarities[memory_id], 2)))
-        if len(closest) == _SHOWN_SIMILAR:
-            break
-    return closest
+    rows = connect().execute(
+        "SELECT id, content FROM memory"
+        " WHERE id IN (SELECT value FROM json_each(?)) AND superseded_by IS NULL",
+        (json.dumps(list(similarities)),),
+    )
+    return [
+        Similar(id_, content_text(content)[:_SHOWN_CHARACTERS], round(similarities[id_], 2))
+        for id_, content in nlargest(_SHOWN_SIMILAR, rows, lambda r: (similarities[r[0]], r[0]))
+    ]

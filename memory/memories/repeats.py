@@ -37,13 +37,15 @@ def similar_by_words(content: str, project_id: int | None) -> dict[int, float]:
     similar = {}
     for group in range(count):
         candidates = connect().execute(
-            "SELECT id, content FROM memory_words CROSS JOIN memory ON id = memory_words.rowid"
+            "SELECT id, words, content FROM memory_words"
+            " CROSS JOIN memory ON id = memory_words.rowid"
             " WHERE memory_words MATCH ? AND (project_id IS NULL OR project_id = ?)"
             " AND superseded_by IS NULL ORDER BY memory_words.rowid DESC LIMIT ?",
             (" ".join(f'"{word}"' for word in longest[group::count]), project_id, _CANDIDATES),
         )
-        for memory_id, other_content in candidates:
-            if memory_id not in similar:
+        for memory_id, indexed, other_content in candidates:
+            could_be = len(words.intersection(indexed.split())) >= _SHARED_WORDS * len(words)
+            if could_be and memory_id not in similar:
                 other = _telling_words(other_content)
                 similar[memory_id] = len(words & other) / len(words | other)
     return {memory_id: share for memory_id, share in similar.items() if share >= _SHARED_WORDS}

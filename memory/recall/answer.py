@@ -1,7 +1,8 @@
 """A recall's answer: the memories as they are shown, cut to the budget."""
 
 import json
-import re
+import math
+import string
 from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +12,11 @@ from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.source.times import iso_time
 
-# Each tokenizer cuts in its own way. These pieces are shorter than the usual ones' tokens.
-_TOKEN = re.compile(r" ?[A-Z]?[a-z]{1,5}| ?[A-Z]{1,2}|\d{1,2}|[!-/:-@\[-`{-~]{1,2}|.", re.ASCII)
+# Each byte as its kind: a small letter, a capital, a digit, a sign, or part of another script.
+_KINDS = bytes.maketrans(
+    (string.ascii_letters + string.digits + string.punctuation).encode() + bytes(range(128, 256)),
+    b"a" * 26 + b"A" * 26 + b"0" * 10 + b"." * 32 + b"x" * 128,
+)
 _FRAME_TOKENS = 18  # the braces, the keys and next_offset
 
 Shown = dict[str, Any]
@@ -63,8 +67,7 @@ def show_memories(project: Project | None, reasons: dict[int, list[str]]) -> lis
 
 def within_budget(answer: Recalled, offset: int, max_tokens: int) -> Recalled:
     """Keep the leading memories that fit. If even the first does not, keep the start of it."""
-    # No token is shorter than a byte.
-    if len(_json([answer.memories, answer.note]).encode()) + _FRAME_TOKENS <= max_tokens:
+    if count_tokens(_json([answer.memories, answer.note])) + _FRAME_TOKENS <= max_tokens:
         return answer
     room = max_tokens - _FRAME_TOKENS
     note = answer.note if 2 * count_tokens(answer.note) <= room else ""
@@ -85,8 +88,11 @@ def within_budget(answer: Recalled, offset: int, max_tokens: int) -> Recalled:
 
 def count_tokens(text: str) -> int:
     """An estimate that errs on the high side."""
-    beyond_ascii = len(text.encode(errors="replace")) - len(text)
-    return max(_TOKEN.subn("", text)[1] + beyond_ascii // 2, -(-len(text) // 4))
+    kinds = text.encode(errors="replace").translate(_KINDS)
+    short_runs = sum(kinds.count(run) for run in (b" a", b".a", b"0a", b"xa", b"\na", b"aaaaaa"))
+    dense = 0.7 * (kinds.count(b".") + kinds.count(b"0")) + 0.6 * kinds.count(b"x")
+    tokens = short_runs + dense + kinds.count(b"A") - kinds.count(b"AA")
+    return math.ceil(max(tokens, len(kinds) / 4))
 
 
 def _shortened(memory: Shown, room: int) -> list[Shown]:

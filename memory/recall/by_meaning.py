@@ -2,8 +2,8 @@
 
 import json
 import threading
-import time
 from collections.abc import Iterator, Sequence
+from concurrent import futures
 from contextlib import suppress
 
 import numpy as np
@@ -16,13 +16,20 @@ from anchorwatch.memory.recall.model_files import absence_note, find_model
 from anchorwatch.memory.recall.query import visible_from
 from anchorwatch.memory.recall.vectors import vector_bytes
 from anchorwatch.memory.store.connection import connect
-from anchorwatch.memory.store.database import reading, writing, writing_if_free
+from anchorwatch.memory.store.database import reading, writing_lightly
 from anchorwatch.source.errors import StoreError
 
 _SIMILAR_COSINE = 0.85
 _BATCH = 16
-_PATIENCE_SECONDS = 0.5
-_filling = threading.Lock()
+_LOCK_WAIT_MS = 3000
+_SHORT_TEXT = 200
+_PATIENCE_SECONDS = 1
+_WORTH_WAITING_FOR = 256
+_background = futures.ThreadPoolExecutor(1, "vectors")
+
+
+class _Backlog:
+    job: "futures.Future[None] | None" = None
 
 
 def current_embedder() -> tuple[Embedder | None, str]:
@@ -36,56 +43,51 @@ def current_embedder() -> tuple[Embedder | None, str]:
 
 
 class Meaning:
-    """A new memory's vector and near repeats, worked out before the write lock is taken."""
+    """A new memory's vector and near repeats, worked out before the write lock is taken.
+
+    A long text takes the model longer than the whole write, so its vector follows in a thread.
+    """
 
     def __init__(self, project: Project | None, content: str) -> None:
         self.similar: dict[int, float] = {}
         self._embedder, _ = current_embedder()
-        if self._embedder is None:
-            return
+        self._vector = None
         text = content_text(content)
+        if self._embedder is None or len(text) > _SHORT_TEXT:
+            return
         self._vector = self._embedder.embed(text)
         if self._embedder.understands(text):
             condition = visible_from(project)
             with current_index(self._embedder) as index:
-                ids = index.vectors.shortlist(self._vector, index.eligible(condition))
-                cosines = index.vectors.cosines(ids, self._vector)
+                ids = np.flatnonzero(
+                    index.vectors.shortlist(self._vector, index.eligible(condition))
+                )
+                cosines = np.vecdot(index.vectors.unit(ids), self._vector)
             close = cosines >= _SIMILAR_COSINE
             self.similar = dict(zip(ids[close].tolist(), cosines[close].tolist(), strict=True))
 
     def store(self, memory_id: int) -> None:
-        if self._embedder:
+        """Call it in the transaction that adds the memory."""
+        if self._embedder and self._vector is not None:
             row = (memory_id, self._embedder.key, vector_bytes(self._vector))
             connect().execute("INSERT INTO memory_vector VALUES (?, ?, ?)", row)
 
-
-def lacking_vectors(embedder: Embedder) -> list[int]:
-    """The newest first."""
-    with current_index(embedder) as index:
-        lacking = np.flatnonzero((index.word_counts != 0) & ~index.vectors.present)
-    return list(lacking[::-1].tolist())
+    def follow_up(self, memory_id: int) -> None:
+        """Call it after that transaction."""
+        if self._embedder and self._vector is None:
+            _background.submit(_fill_quietly, self._embedder, [memory_id])
 
 
 def fill_soon(embedder: Embedder, ids: list[int]) -> None:
-    """Give memories their vectors: here for a moment, then in a thread while the process lives."""
-    if not _filling.acquire(blocking=False):
+    """Have these memories embedded in the background, and wait a moment unless they are many."""
+    if _Backlog.job is None or _Backlog.job.done():
+        _Backlog.job = _background.submit(_fill_quietly, embedder, ids)
+    elif len(ids) > _WORTH_WAITING_FOR:
         return
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    done = 0
-    try:
-        for count in fill_vectors(embedder, ids, wait=False):
-            done += count
-            if time.monotonic() > deadline:
-                break
-    except StoreError:
-        return  # The store is busy or read-only; the next recall tries again.
-    finally:
-        _filling.release()
-    if done < len(ids):
-        threading.Thread(target=_fill_in_background, args=(embedder, ids[done:])).start()
+    futures.wait([_Backlog.job], _PATIENCE_SECONDS)
 
 
-def fill_vectors(embedder: Embedder, ids: Sequence[int], wait: bool = True) -> Iterator[int]:
+def fill_vectors(embedder: Embedder, ids: Sequence[int]) -> Iterator[int]:
     """Embed and store in small batches, giving the size of each as it is done."""
     for start in range(0, len(ids), _BATCH):
         batch = ids[start : start + _BATCH]
@@ -101,19 +103,20 @@ def fill_vectors(embedder: Embedder, ids: Sequence[int], wait: bool = True) -> I
             (embedder.key, vector_bytes(embedder.embed(content_text(content))), id_, fingerprint)
             for id_, fingerprint, content in contents
         ]
-        with writing() if wait else writing_if_free():
-            # A memory may have been reworded or forgotten in the meantime.
-            connect().executemany(
-                "INSERT OR IGNORE INTO memory_vector"
-                " SELECT id, ?, ? FROM memory WHERE id = ? AND fingerprint = ?",
-                vectors,
-            )
+        if vectors:
+            with writing_lightly(_LOCK_WAIT_MS):
+                # A memory may have been reworded or forgotten in the meantime.
+                connect().executemany(
+                    "INSERT OR IGNORE INTO memory_vector"
+                    " SELECT id, ?, ? FROM memory WHERE id = ? AND fingerprint = ?",
+                    vectors,
+                )
         yield len(batch)
 
 
-def _fill_in_background(embedder: Embedder, ids: list[int]) -> None:
-    # What is left undone is taken up by the next recall.
-    with _filling, suppress(StoreError):
-        for _ in fill_vectors(embedder, ids, wait=False):
-            if not threading.main_thread().is_alive():
-                return
+def _fill_quietly(embedder: Embedder, ids: list[int]) -> None:
+    # What a busy store or the end of the process leaves undone, the next recall takes up.
+    with suppress(StoreError):
+        batches = fill_vectors(embedder, ids)
+        while threading.main_thread().is_alive() and next(batches, 0):
+            pass

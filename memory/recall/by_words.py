@@ -20,6 +20,8 @@ _SATURATION = 0.9
 _LENGTH_WEIGHT = 0.4
 _MAX_WORDS = 256
 _MIN_PREFIX = 4
+_COMMON_SHARE = 0.01  # of the memories: such stems cost the most, and are asked for again
+_KEPT_STEMS = 400
 _POSTINGS = "SELECT group_concat(doc) FROM memory_postings WHERE "
 
 
@@ -39,17 +41,16 @@ def match_words(index: Index, words: list[str], eligible: Mask) -> WordMatches:
     mean_length = max(float(index.word_counts.sum()) / total, 1)
     whole_weight = 0.0
     for stem, word in _stems(words[:_MAX_WORDS]).items():
-        ids, repeats = np.unique(_occurrences(stem), return_counts=True)
+        ids, strengths = index.common_stems.get(stem) or _postings(index, stem, mean_length)
         rarity = math.log(1 + (total - len(ids) + 0.5) / (len(ids) + 0.5))
         whole_weight += rarity
-        kept = eligible[ids]
-        ids, repeats = ids[kept], repeats[kept].astype(np.float32)
-        length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT / mean_length * index.word_counts[ids]
-        scores[ids] += rarity * repeats / (repeats + _SATURATION * length)
+        scores[ids] += rarity * strengths
         coverage[ids] += rarity
         counts[ids] += 1
         found_in[word] = ids
-    coverage /= whole_weight or 1
+    scores *= eligible
+    counts *= eligible
+    coverage *= eligible * np.float32(1 / (whole_weight or 1))
     return WordMatches(scores, coverage, counts, found_in)
 
 
@@ -62,9 +63,19 @@ def _stems(words: list[str]) -> dict[str, str]:
     }
 
 
-def _occurrences(stem: str) -> Ids:
-    """A memory's id for each time it has the stem. One that none has may start a longer word."""
-    ids = select_ids(_POSTINGS + "term = ?", (stem,))
-    if len(ids) or len(stem) < _MIN_PREFIX:
-        return ids
-    return select_ids(_POSTINGS + "term > ? AND term < ?", (stem, stem + "\U0010ffff"))
+def _postings(index: Index, stem: str, mean_length: float) -> tuple[Ids, Scores]:
+    """The memories that have the stem, and how much it weighs in each."""
+    occurrences = select_ids(_POSTINGS + "term = ?", (stem,))
+    if not len(occurrences) and len(stem) >= _MIN_PREFIX:
+        # A word that no memory has may be the start of a longer one.
+        occurrences = select_ids(_POSTINGS + "term > ? AND term < ?", (stem, stem + "\U0010ffff"))
+        occurrences.sort()
+    is_edge = np.ones(len(occurrences) + 1, np.bool_)
+    is_edge[1:-1] = occurrences[1:] != occurrences[:-1]
+    edges = np.flatnonzero(is_edge)
+    ids, repeats = occurrences[edges[:-1]], (edges[1:] - edges[:-1]).astype(np.float32)
+    length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT / mean_length * index.word_counts[ids]
+    strengths = (repeats / (repeats + _SATURATION * length)).astype(np.float32)
+    if len(ids) > index.size * _COMMON_SHARE and len(index.common_stems) < _KEPT_STEMS:
+        index.common_stems[stem] = ids, strengths
+    return ids, strengths

@@ -37,7 +37,10 @@ class Index:
         self.word_counts: Scores = np.zeros(0, np.float32)
         self.importance: Scores = np.zeros(0, np.float32)
         self._threads: NDArray[np.int64] = np.zeros(0, np.int64)
-        self._neighbours: tuple[Ids, Ids] | None = None
+        # For each memory, the one before it in its thread, and the one after.
+        self.before: Ids = np.zeros(0, np.intp)
+        self.after: Ids = np.zeros(0, np.intp)
+        self.common_stems: dict[str, tuple[Ids, Scores]] = {}  # kept until the next change
         self._masks: dict[Condition, tuple[int, Mask]] = {}
         self._last_change: tuple[int, int] = (0, 0)
 
@@ -58,8 +61,10 @@ class Index:
         changed = self._changed_since(self._last_change[0]) if self.size else None
         highest = connect().execute("SELECT max(id) FROM memory").get or 0
         self._grow(max([highest, *(changed or ())]) + 1)
+        former_threads = self._threads[changed or []]
         if changed:
             self.word_counts[changed] = self._threads[changed] = 0
+            self.before[changed] = self.after[changed] = 0
             self.vectors.present[changed] = False
         columns = "SELECT id, word_count, importance, project_id, thread_id FROM memory WHERE 1"
         for ids, counts, importance, projects, threads in _columns(columns, (), "id", changed):
@@ -70,7 +75,11 @@ class Index:
             columns = "SELECT memory_id, vector FROM memory_vector WHERE model = ?"
             for ids, blobs in _columns(columns, (self.model,), "memory_id", changed):
                 self.vectors.put(ids, b"".join(blobs))
-        self._neighbours = None
+        affected = self._threads != 0
+        if changed:
+            affected &= np.isin(self._threads, [former_threads, self._threads[changed]])
+        self._link_threads(np.flatnonzero(affected))
+        self.common_stems.clear()
         self._last_change = last_change
 
     def eligible(self, condition: Condition) -> Mask:
@@ -93,17 +102,17 @@ class Index:
             del self._masks[next(iter(self._masks))]
         return mask
 
-    def neighbours(self) -> tuple[Ids, Ids]:
-        """For each memory, the one before it in its thread, and the one after."""
-        if self._neighbours is None:
-            threaded = np.flatnonzero(self._threads)
-            ordered = threaded[np.argsort(self._threads[threaded], kind="stable")]
-            earlier, later = ordered[:-1], ordered[1:]
-            same = self._threads[earlier] == self._threads[later]
-            before, after = np.zeros((2, self.size), np.intp)
-            before[later[same]], after[earlier[same]] = earlier[same], later[same]
-            self._neighbours = before, after
-        return self._neighbours
+    def lacking_vectors(self) -> list[int]:
+        """The newest first."""
+        lacking = np.flatnonzero((self.word_counts != 0) & ~self.vectors.present)
+        return list(lacking[::-1].tolist())
+
+    def _link_threads(self, members: Ids) -> None:
+        ordered = members[np.argsort(self._threads[members], kind="stable")]
+        earlier, later = ordered[:-1], ordered[1:]
+        same = self._threads[earlier] == self._threads[later]
+        self.before[members] = self.after[members] = 0
+        self.before[later[same]], self.after[earlier[same]] = earlier[same], later[same]
 
     def _changed_since(self, change_id: int) -> list[int]:
         changes = "SELECT DISTINCT memory_id FROM memory_change WHERE id > ?"
@@ -115,6 +124,7 @@ class Index:
             self.word_counts = _grown(self.word_counts, size)
             self.importance = _grown(self.importance, size)
             self._threads = _grown(self._threads, size)
+            self.before, self.after = _grown(self.before, size), _grown(self.after, size)
             self.vectors.grow(size)
 
 

@@ -127,10 +127,13 @@ def _make_vectors(name: str) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    from anchorwatch.memory.recall.by_meaning import fill_vectors, lacking_vectors
+    from anchorwatch.memory.recall.by_meaning import fill_vectors
+    from anchorwatch.memory.recall.index import current_index
 
     embedder = _load(name)
-    if not (lacking := lacking_vectors(embedder)):
+    with current_index(embedder) as index:
+        lacking = index.lacking_vectors()
+    if not lacking:
         return
     with Progress(console=Console(stderr=True)) as progress:
         task = progress.add_task("Making vectors", total=len(lacking))

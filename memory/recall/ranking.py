@@ -40,12 +40,14 @@ class Ranking:
         relevant = by_words > 0
         if vector is not None:
             vectors = index.vectors
-            ids = np.union1d(vectors.shortlist(vector, eligible), top(by_words, 2 * _LEADERS))
-            ids = ids[vectors.present[ids]]
+            compared = vectors.shortlist(vector, eligible)
+            compared[top(by_words, 2 * _LEADERS)] = True
+            ids = np.flatnonzero(compared & vectors.present)
             if len(ids):
-                self._cosines[ids] = vectors.cosines(ids, vector)
+                theirs = vectors.unit(ids)
+                self._cosines[ids] = np.vecdot(theirs, vector)
                 self.scores = np.where(vectors.present, by_words * _WORD_WEIGHT, by_words)
-                self.scores[ids] = self._fused(ids, vector, by_words[ids])
+                self.scores[ids] = _fused(by_words[ids], self._cosines[ids], theirs)
                 chance = _COSINE_BY_CHANCE * math.log10(np.count_nonzero(eligible))
                 matched = (matched & ~vectors.present) | self._close(_RELEVANT_COSINE + chance)
                 relevant = (relevant & ~vectors.present) | self._close(_RELEVANT_COSINE)
@@ -57,10 +59,11 @@ class Ranking:
 
     def reasons(self, ids: list[int]) -> dict[int, list[str]]:
         words: dict[int, list[str]] = {memory_id: [] for memory_id in ids}
+        wanted = np.array(ids, np.intp)
         for word, found in self._words.found_in.items():
             if len(found):
-                nearest = found.take(found.searchsorted(ids), mode="clip")
-                for memory_id in nearest[nearest == ids].tolist():
+                nearest = found.take(found.searchsorted(wanted), mode="clip")
+                for memory_id in nearest[nearest == wanted].tolist():
                     words[memory_id].append(word)
         reasons: dict[int, list[str]] = {memory_id: [] for memory_id in ids}
         for memory_id, its_reasons in reasons.items():
@@ -71,15 +74,6 @@ class Ranking:
             if self.scores[memory_id] > 0 and not self._own_match[memory_id]:
                 its_reasons.append("thread")
         return reasons
-
-    def _fused(self, ids: Ids, vector: NDArray[np.float32], by_words: Scores) -> Scores:
-        """A short query says little, so it is moved towards its best matches and asked again."""
-        first = _blend(by_words, self._cosines[ids])
-        best = top(first, _FEEDBACK_MEMORIES)
-        weights = first[best] ** 2
-        centre = weights @ self._index.vectors.unit(ids[best]) / (weights.sum() or 1)
-        moved = (vector + _FEEDBACK_WEIGHT * centre).astype(np.float32)
-        return _blend(by_words, self._index.vectors.cosines(ids, moved))
 
     def _close(self, cosine: float) -> Mask:
         coverage = self._words.coverage
@@ -93,7 +87,7 @@ class Ranking:
         leaders = top(self.scores, _LEADERS)
         best = self.scores.max()
         support = np.zeros(self._index.size, np.float32)
-        for step in self._index.neighbours():
+        for step in (self._index.before, self._index.after):
             reached = leaders
             for share in _NEIGHBOUR_SHARES:
                 reached = step[reached]
@@ -111,6 +105,15 @@ def top(scores: Scores, count: int) -> Ids:
         values = scores[ids]
         ids = ids[values >= np.partition(values, -count)[-count]]
     return ids[np.argsort(-scores[ids], kind="stable")[:count]]
+
+
+def _fused(by_words: Scores, cosines: Scores, vectors: NDArray[np.float32]) -> Scores:
+    """A short query says little, so what is close to its best matches gains as well."""
+    first = _blend(by_words, cosines)
+    best = top(first, _FEEDBACK_MEMORIES)
+    weights = first[best] ** 2
+    centre = weights @ vectors[best] / (weights.sum() or 1)
+    return _blend(by_words, cosines + _FEEDBACK_WEIGHT * np.vecdot(vectors, centre))
 
 
 def _blend(by_words: Scores, cosines: Scores) -> Scores:

@@ -3,8 +3,8 @@
 from anchorwatch.memory.memories.words import query_words
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.recall.answer import Recalled, show_memories
-from anchorwatch.memory.recall.by_meaning import current_embedder, fill_soon, lacking_vectors
-from anchorwatch.memory.recall.index import current_index
+from anchorwatch.memory.recall.by_meaning import current_embedder, fill_soon
+from anchorwatch.memory.recall.index import Index, current_index
 from anchorwatch.memory.recall.query import Condition, Query
 from anchorwatch.memory.recall.ranking import Ranking, top
 from anchorwatch.memory.recall.standing import settle
@@ -17,21 +17,26 @@ def search(project: Project | None, query: Query, condition: Condition) -> Recal
     embedder, note = current_embedder()
     words = query_words(query.query)
     vector = None
-    if embedder and (lacking := lacking_vectors(embedder)):
-        fill_soon(embedder, lacking)
-        if count := len(lacking_vectors(embedder)):
-            note = f"{count:,} memories are matched by words only until their vectors are made."
     if embedder and words and embedder.understands(query.query):
         vector = embedder.embed(query.query)
 
-    end = query.offset + query.limit
-    with current_index(embedder) as index:
+    def page(index: Index) -> Recalled:
+        end = query.offset + query.limit
         ranking = Ranking(index, index.eligible(condition), words, vector)
         ids = top(ranking.scores, _SETTLED + end + 1).tolist()
-        leaders = {memory_id: float(ranking.scores[memory_id]) for memory_id in ids[:_SETTLED]}
+        leaders = dict(zip(ids[:_SETTLED], ranking.scores[ids[:_SETTLED]].tolist(), strict=True))
         ids = list(dict.fromkeys([*settle(leaders, condition), *ids]))
         reasons = ranking.reasons(ids[query.offset : end])
         memories = show_memories(
             project, {id_: why or ["supersedes a match"] for id_, why in reasons.items()}
         )
-    return Recalled(memories, end if len(ids) > end else None, note)
+        return Recalled(memories, end if len(ids) > end else None, note)
+
+    with current_index(embedder) as index:
+        if not (embedder and (lacking := index.lacking_vectors())):
+            return page(index)
+    fill_soon(embedder, lacking)
+    with current_index(embedder) as index:
+        if count := len(index.lacking_vectors()):
+            note = f"{count:,} memories are matched by words only until their vectors are made."
+        return page(index)

@@ -8,7 +8,7 @@ from anchorwatch.memory.memories.entities import momentum_of
 from anchorwatch.memory.memories.vocabulary import PIN_IMPORTANCE
 from anchorwatch.memory.recall.query import Condition
 from anchorwatch.memory.store.connection import connect
-from anchorwatch.memory.store.database import writing_if_free
+from anchorwatch.memory.store.database import writing_lightly
 from anchorwatch.source.errors import StoreError
 from anchorwatch.source.times import DAY
 
@@ -18,6 +18,7 @@ _HEAT_WEIGHT = 0.03
 _MOMENTUM_WEIGHT = 0.01
 _ARCHIVED = 0.95
 _SUPERSEDED = 0.9
+_LOCK_WAIT_MS = 20
 
 
 def heat(last_used: float, access_count: int, now: float, lasting: bool = False) -> float:
@@ -56,7 +57,7 @@ def settle(scores: dict[int, float], condition: Condition) -> list[int]:
 
 def mark_accessed(ids: list[int]) -> None:
     """Warm these memories. Reading never waits or fails for the sake of it."""
-    with suppress(StoreError), writing_if_free():
+    with suppress(StoreError), writing_lightly(_LOCK_WAIT_MS):
         connect().execute(
             "UPDATE memory SET accessed_at = ?, access_count = access_count + 1"
             " WHERE id IN (SELECT value FROM json_each(?))",

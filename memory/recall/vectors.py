@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-_SHORTLIST = 1500
+_COMPARED_IN_FULL = 3000
+_SHORTLIST = 600
 
 
 def vector_bytes(vector: NDArray[np.float32]) -> bytes:
@@ -34,31 +35,30 @@ class Vectors:
         self._signs[:, ids] = self._packed(values > 0).T
         self.present[ids] = True
 
-    def shortlist(self, vector: NDArray[np.float32], among: NDArray[np.bool_]) -> NDArray[np.intp]:
-        """The ids worth an exact comparison: of many, those whose signs agree best."""
+    def shortlist(self, vector: NDArray[np.float32], among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The memories worth an exact comparison: of many, those whose signs agree best."""
         among = among & self.present
-        if np.count_nonzero(among) <= 2 * _SHORTLIST:
-            return np.flatnonzero(among)
+        if np.count_nonzero(among) <= _COMPARED_IN_FULL:
+            return among
         # The sign of a value near zero is noise, so only the larger ones are compared.
-        telling = np.abs(vector) > np.quantile(np.abs(vector), 0.4)
-        signs, compared = self._packed(np.stack([vector > 0, telling]))
+        sizes = np.abs(vector)
+        telling = sizes > np.sort(sizes)[len(sizes) * 2 // 5]
+        signs, compared = self._packed(np.array([vector > 0, telling]))
         distances = ~among * np.uint16(2**15)
+        differing = np.empty(len(among), np.uint64)
         for row, sign, bits in zip(self._signs, signs, compared, strict=True):
-            differing = row ^ sign
+            np.bitwise_xor(row, sign, out=differing)
             differing &= bits
             distances += np.bitwise_count(differing)
-        close = np.flatnonzero(distances <= np.partition(distances, _SHORTLIST)[_SHORTLIST])
-        return close[np.argsort(distances[close], kind="stable")[: 2 * _SHORTLIST]]
+        close: NDArray[np.bool_] = distances <= np.partition(distances, _SHORTLIST)[_SHORTLIST]
+        close[np.flatnonzero(close)[:-_COMPARED_IN_FULL]] = False  # thousands may be equally close
+        return close
 
     def unit(self, ids: NDArray[np.intp]) -> NDArray[np.float32]:
-        vectors = self._values[ids].astype(np.float32)
+        """Compare them with `np.vecdot`, which wakes no BLAS threads for so small a job."""
+        vectors = self._values.take(ids, axis=0).astype(np.float32)
         vectors *= (1 / self._lengths[ids])[:, None]
         return vectors
-
-    def cosines(self, ids: NDArray[np.intp], vector: NDArray[np.float32]) -> NDArray[np.float32]:
-        # `einsum` converts as it goes, and wakes no BLAS threads for so small a job.
-        products: NDArray[np.float32] = np.einsum("ij,j->i", self._values[ids], vector)
-        return products / self._lengths[ids]
 
     def _packed(self, bits: NDArray[np.bool_]) -> NDArray[np.uint64]:
         packed = np.zeros((len(bits), 8 * len(self._signs)), np.uint8)

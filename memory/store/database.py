@@ -13,8 +13,6 @@ from anchorwatch.memory.store.connection import Settings, connect, explain
 from anchorwatch.memory.store.redaction import redact, redact_values
 from anchorwatch.source.errors import StoreError
 
-_BRIEF_WAIT_MS = 20
-
 # Anything else, such as a broken constraint, is a fault of ours and keeps its traceback.
 _FILE_ERRORS = (
     apsw.BusyError,
@@ -74,12 +72,12 @@ def writing() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def writing_if_free() -> Iterator[None]:
-    """A write that may be lost, such as a counter's: it hardly waits for the lock or the disk."""
+def writing_lightly(lock_wait_ms: int) -> Iterator[None]:
+    """A write of counters or derived data, which a power cut may undo: it waits for no disk."""
     connection = connect()
     if connection.in_transaction:
         raise StoreError("The store is in use by this thread.")
-    connection.set_busy_timeout(_BRIEF_WAIT_MS)
+    connection.set_busy_timeout(lock_wait_ms)
     connection.execute("PRAGMA synchronous=NORMAL")
     try:
         with writing():

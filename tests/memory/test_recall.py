@@ -176,6 +176,9 @@ def test_the_answer_next_to_the_question_is_found():
     reply = keep("NATS, it is the smallest", thread_id="a")
     _, second = ask("broker").memories
     assert (second["id"], second["match_reasons"]) == (reply, ["thread"])
+    forget([reply])
+    later = keep("Kafka after all", thread_id="a")
+    assert found("broker")[1:] == [later]
 
 
 def test_a_successor_outranks_a_better_match_that_it_replaced(either_way):
@@ -233,6 +236,6 @@ def test_the_shortlist_of_a_large_store_has_the_closest_eligible_vectors():
     vectors.grow(8000)
     vectors.put(list(range(8000)), b"".join(map(vector_bytes, values)))
     odd = np.arange(1, 8000, 2)
-    closest = odd[np.argsort(-vectors.cosines(odd, values[0]))[:10]]
-    shortlist = vectors.shortlist(values[0], np.arange(8000) % 2 == 1)
+    closest = odd[np.argsort(-vectors.unit(odd) @ values[0])[:10]]
+    shortlist = np.flatnonzero(vectors.shortlist(values[0], np.arange(8000) % 2 == 1))
     assert set(closest) <= set(shortlist) < set(odd)
