@@ -1,0 +1,77 @@
+"""Naming a place in a file: by its symbol, its Markdown heading or its indentation block."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+
+from anchorwatch.source.symbols import symbols_in
+from anchorwatch.source.syntax import SourceFile
+
+_MARKDOWN_SUFFIXES = (".md", ".mdx", ".mdc", ".markdown")
+_HEADING = re.compile(rb" {0,3}#{1,6}[ \t]")
+_UNDERLINE = re.compile(rb" {0,3}(?:=+|-+)\s*$")
+_FENCE = re.compile(rb"\s*(`{3,}|~{3,})")
+_LABEL_LENGTH = 60
+
+
+class Labels:
+    def __init__(self, path: str, lines: list[bytes]) -> None:
+        self._path = path
+        self._lines = lines
+
+    def of(self, indexes: range) -> str:
+        """Where a run of lines starts, and where it ends if that is somewhere else."""
+        filled = [index for index in indexes if self._lines[index].strip()] or indexes
+        ends = (self._at(filled[0]), self._at(filled[-1]))
+        return " … ".join(label for label in dict.fromkeys(ends) if label)
+
+    def _at(self, index: int) -> str:
+        label = self._symbols[index] or self._sections[index][:400].decode(errors="replace")
+        return " ".join(label.split())[:_LABEL_LENGTH]
+
+    @cached_property
+    def _symbols(self) -> list[str]:
+        names = [""] * len(self._lines)
+        ends = list(accumulate(map(len, self._lines)))
+        for symbol in symbols_in(SourceFile(self._path, b"".join(self._lines))):
+            first, last = bisect_right(ends, symbol.start), bisect_right(ends, symbol.end - 1)
+            names[first : last + 1] = [symbol.qualified_name] * (last + 1 - first)
+        return names
+
+    @cached_property
+    def _sections(self) -> list[bytes]:
+        is_markdown = self._path.lower().endswith(_MARKDOWN_SUFFIXES)
+        return _headings(self._lines) if is_markdown else _block_openers(self._lines)
+
+
+def _headings(lines: list[bytes]) -> list[bytes]:
+    """For each line, the heading that it stands under."""
+    headings = []
+    heading = fence = b""
+    for line, following in zip(lines, [*lines[1:], b""], strict=False):
+        mark = _FENCE.match(line)
+        if fence:
+            fence = b"" if mark and mark[1].startswith(fence) else fence
+        elif mark:
+            fence = mark[1]
+        elif _HEADING.match(line) or (line.strip() and _UNDERLINE.match(following)):
+            heading = line
+        headings.append(heading)
+    return headings
+
+
+def _block_openers(lines: list[bytes]) -> list[bytes]:
+    """For each line, the nearest one above it that is indented less."""
+    openers = []
+    stack = [(-1, b"")]
+    for line in lines:
+        if not (text := line.lstrip()):
+            openers.append(stack[-2][1] if len(stack) > 1 else b"")
+            continue
+        indent = len(line) - len(text)
+        while stack[-1][0] >= indent:
+            stack.pop()
+        openers.append(stack[-1][1])
+        stack.append((indent, text))
+    return openers

@@ -1,0 +1,76 @@
+"""`read_smart`: a file's whole text the first time, and after that only what has changed."""
+
+import re
+from collections.abc import Sequence
+
+from anchorwatch.memory.caveats.lookup import caveats_for_file
+from anchorwatch.memory.projects import Project, locate
+from anchorwatch.memory.reading.context_marks import context_mark
+from anchorwatch.memory.reading.diffs import changed_lines
+from anchorwatch.memory.reading.permission import read_permitted
+from anchorwatch.memory.reading.versions import VERSION_DIGITS, Versions, version_of
+from anchorwatch.source.errors import BadInput
+
+_WAY_OUT = "force=true: whole text"
+_SMALL_BYTES = 1024  # a diff this short is sent even when the file is shorter
+
+
+class Reader:
+    """What one connection has read."""
+
+    def __init__(self) -> None:
+        self._versions = Versions()
+        self._last_read: dict[str, str] = {}
+        self._mark = context_mark()
+
+    def read(
+        self,
+        path: str,
+        project: Project,
+        roots: Sequence[str] = (),
+        since: str = "",
+        force: bool = False,
+    ) -> str:
+        """A line that names the versions, the file's caveats, then the text or the diff."""
+        real, data = read_permitted(path, project, roots)
+        if (mark := context_mark()) != self._mark:
+            self._mark = mark
+            self._last_read.clear()
+        base = "" if force else _checked(since) or self._last_read.get(real, "")
+        version = version_of(data)
+        heading, body = self._compare(real, data, version, base)
+        caveats = _caveat_lines(real, project)
+        self._versions.keep(version, data)
+        self._last_read[real] = version
+        lines = [heading, *caveats]
+        if body is not None:
+            lines += ["", body.decode(errors="replace")]
+        return "\n".join(lines)
+
+    def _compare(self, path: str, data: bytes, version: str, base: str) -> tuple[str, bytes | None]:
+        if not base:
+            return f"whole text of {version}, no base", data
+        if base == version:
+            return f"unchanged since {version}; {_WAY_OUT}", None
+        if (old := self._versions.get(base)) is None:
+            return f"whole text of {version}, as base {base} is not kept", data
+        diff = changed_lines(path, old, data)
+        if diff is None or len(diff) > max(len(data), _SMALL_BYTES):
+            return f"whole text of {version}, as most of base {base} changed", data
+        return f"{version} changed since {base}; {_WAY_OUT}", diff
+
+
+def _checked(since: str) -> str:
+    since = since.strip().lower().removeprefix("sha256:")
+    if since and not re.fullmatch(f"[0-9a-f]{{{VERSION_DIGITS},64}}", since):
+        raise BadInput(
+            f"since is not a version: {since[:70]!r}.",
+            f"Send the {VERSION_DIGITS} hex digits that an earlier answer named, or leave it out.",
+        )
+    return since[:VERSION_DIGITS]
+
+
+def _caveat_lines(path: str, project: Project) -> list[str]:
+    owner = locate(path, project.root)
+    caveats = caveats_for_file(owner, path)
+    return [f"caveat: {' '.join(caveat.text.split())}" for caveat in caveats]
