@@ -1,0 +1,1 @@
+"""Keeping the store small and safe: consolidation, backups, exports and imports."""

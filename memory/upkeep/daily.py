@@ -1,0 +1,32 @@
+"""What a running server does once a day, for all the servers that share the store."""
+
+import fcntl
+import os
+import time
+
+from anchorwatch.memory.actors import current_actor
+from anchorwatch.memory.reading.versions import prune_versions
+from anchorwatch.memory.store.connection import store_path
+from anchorwatch.memory.upkeep.backups import back_up_daily
+from anchorwatch.memory.upkeep.consolidation import consolidate
+from anchorwatch.source.times import DAY
+
+
+def run_daily_upkeep() -> None:
+    """Back up, then consolidate, unless that was done today or another process is at it."""
+    prune_versions()
+    if not os.path.exists(store_path()):
+        return
+    # The file is the lock, and is written to when a run has finished.
+    descriptor = os.open(f"{store_path()}.upkeep", os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        status = os.fstat(descriptor)
+        back_up_daily()
+        if not status.st_size or abs(time.time() - status.st_mtime) >= DAY:
+            consolidate(None, current_actor("consolidation"), scope="all", automatic=True)
+            os.write(descriptor, b"\n")
+    except BlockingIOError:
+        return
+    finally:
+        os.close(descriptor)

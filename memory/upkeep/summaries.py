@@ -1,0 +1,60 @@
+"""The `learning` entries that stand for archived memories. They quote, and invent nothing."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from anchorwatch.memory.memories.content import content_text
+from anchorwatch.memory.memories.drafts import Draft
+from anchorwatch.memory.memories.models import Entity, Memory, MemoryLink
+from anchorwatch.memory.memories.words import STOP_WORDS, index_words
+from anchorwatch.source.times import iso_date
+
+LINK_KIND = "summarizes"
+SOURCE = "consolidation"
+_POINT_CHARACTERS = 120
+_TOPIC_WORDS = 4
+
+
+def telling_words(content: str) -> list[str]:
+    words = dict.fromkeys(index_words(content_text(content)[:2000]))
+    return [word for word in words if word not in STOP_WORDS and not word.isdigit()]
+
+
+def summary_draft(originals: Sequence[Memory]) -> Draft:
+    """Originals are oldest first, and share their entity if they have one."""
+    entity = Entity.get_by_id(originals[0].entity_id) if originals[0].entity_id else None
+    return Draft(
+        json.dumps(summary_fields(originals), ensure_ascii=False),
+        layer="learning",
+        entity_name=entity.name if entity else None,
+        entity_kind=entity.kind if entity else None,
+        importance=max(memory.importance for memory in originals),
+        event_time=originals[-1].event_time,
+        source=SOURCE,
+    )
+
+
+def summary_fields(originals: Sequence[Memory]) -> dict[str, Any]:
+    counts = Counter(word for memory in originals for word in telling_words(memory.content))
+    topic = ", ".join(word[:40] for word, count in counts.most_common(_TOPIC_WORDS) if count > 1)
+    days = " to ".join(dict.fromkeys(iso_date(originals[end].event_time) for end in (0, -1)))
+    return {
+        "title": f"Summary of {len(originals)} memories, {days}: {topic}".removesuffix(": "),
+        "type": "learning",
+        "points": list(dict.fromkeys(map(_point, originals))),
+    }
+
+
+def originals_of(summary_id: int) -> list[Memory]:
+    links = MemoryLink.select(MemoryLink.target_id).where(
+        (MemoryLink.memory_id == summary_id) & (MemoryLink.kind == LINK_KIND)
+    )
+    return list(Memory.select().where(Memory.id.in_(links)).order_by(Memory.event_time, Memory.id))
+
+
+def _point(memory: Memory) -> str:
+    text = " ".join(content_text(memory.content).split())
+    text = text if len(text) <= _POINT_CHARACTERS else text[: _POINT_CHARACTERS - 1] + "…"
+    return f"{text} ({memory.outcome})" if memory.outcome else text
