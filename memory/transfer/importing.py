@@ -1,0 +1,128 @@
+"""Reading an export. It only adds and brings up to date, so it is safe to repeat."""
+
+import json
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, TextIO
+
+import apsw
+from peewee import chunked
+
+from anchorwatch.memory.store.connection import select_rows
+from anchorwatch.memory.store.database import reading, writing
+from anchorwatch.memory.transfer.merging import Checks, Merger, Row
+from anchorwatch.memory.transfer.tables import FORMAT, FORMAT_VERSION, TABLES
+from anchorwatch.memory.transfer.tally import Tally
+from anchorwatch.source.errors import BadInput
+from anchorwatch.source.files import to_text
+
+BATCH_ROWS = 500  # other writers get their turn between batches
+_MAX_LINE_CHARACTERS = 2**24  # a resolution may list a great many findings
+_ROW_ERRORS = (BadInput, ValueError, RecursionError, apsw.ConstraintError)
+
+Record = tuple[int, str, Row]  # a line's number, table and row
+
+
+def is_export(start: bytes) -> bool:
+    """Whether a file that starts with these bytes is ours."""
+    return _header(to_text(start).lstrip().partition("\n")[0]) is not None
+
+
+def import_export(path: str, checks: Checks) -> Tally:
+    """A line that cannot be read is reported, and the others are still imported."""
+    tally = Tally(path)
+    with open(path, "rb") as raw:
+        encoding = json.detect_encoding(raw.read(4))
+    with open(path, encoding=encoding, errors="replace") as file:
+        records = _records(file, tally)
+        head = []
+        for record in records:
+            head.append(record)
+            if record[1] not in ("project", "clone"):
+                break
+        with reading():
+            merger = Merger(tally, checks)
+            _match_projects(merger, head)
+        for batch in chunked(chain(head, records), BATCH_ROWS):
+            with writing():
+                for line, table, row in batch:
+                    try:
+                        merger.merge(table, row)
+                    except _ROW_ERRORS as error:
+                        tally.report(str(error), line)
+    with writing():
+        merger.finish()
+    return tally
+
+
+def _header(line: str) -> dict[str, Any] | None:
+    header = _parsed(line)
+    return header if header.get("format") == FORMAT else None
+
+
+def _parsed(line: str) -> dict[str, Any]:
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _records(file: TextIO, tally: Tally) -> Iterator[Record]:
+    tables = [table.name for table in TABLES]
+    headers, has_end = 0, False
+    for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_CHARACTERS), ""), 1):
+        record = _parsed(line)
+        if record.get("table") in tables and isinstance(record.get("row"), dict):
+            yield number, record["table"], record["row"]
+        elif record.get("format") == FORMAT:
+            if record.get("version") != FORMAT_VERSION:
+                raise BadInput(f"{tally.path} is from a newer release.", "Upgrade Anchorwatch.")
+            if (headers := headers + 1) > 1:
+                tally.report("Another export starts here. Import it as a file of its own.", number)
+                return
+        elif "rows" in record:
+            has_end = True
+        elif line.strip():
+            tally.report("This is not a row of an export.", number)
+    if not has_end:
+        tally.report("The export is cut short. Export again; importing twice is safe.")
+
+
+def _match_projects(merger: Merger, head: list[Record]) -> None:
+    """A repository that both stores came to know by themselves is still one project."""
+    for _, table, given in head:
+        if table != "clone":
+            continue
+        try:
+            clone = merger.checked(table, given)
+        except _ROW_ERRORS:
+            continue  # it is reported when its turn comes
+        if (own_id := _project_of(clone)) is not None:
+            merger.identify("project", clone["project_id"], own_id)
+
+
+def _project_of(clone: Row) -> int | None:
+    origins = set((clone.get("upstreams") or "").splitlines())
+    query = "SELECT project_id, root, birthmark, upstreams, first_commit FROM clone ORDER BY id"
+    for project_id, root, mark, upstreams, first_commit in select_rows(query):
+        own_origins = set(upstreams.splitlines())
+        same_start = first_commit == clone.get("first_commit")
+        if (
+            (mark and mark == clone.get("birthmark"))
+            or origins & own_origins
+            or (same_start and root == clone["root"])
+            # Projects made from one template share a first commit, but seldom a name as well.
+            or (
+                same_start
+                and first_commit
+                and not (origins and own_origins)
+                and _alike(root, clone)
+            )
+        ):
+            return int(project_id)
+    return None
+
+
+def _alike(root: str, clone: Row) -> bool:
+    return root.rpartition("/")[2] == str(clone["root"]).rpartition("/")[2]

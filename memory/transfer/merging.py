@@ -1,0 +1,184 @@
+"""Merging an export's rows into the store. Everything here runs inside `writing()`."""
+
+import dataclasses
+import json
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from anchorwatch.memory.caveats.indexing import index_caveat
+from anchorwatch.memory.memories.drafts import Draft, draft_row
+from anchorwatch.memory.memories.entities import register_entity
+from anchorwatch.memory.memories.storing import insert_row, is_known, replace_memory
+from anchorwatch.memory.store.connection import connect
+from anchorwatch.memory.store.redaction import redact, redact_values
+from anchorwatch.memory.transfer.tables import TABLES, Table
+from anchorwatch.memory.transfer.tally import Tally
+from anchorwatch.source.errors import BadInput
+
+Row = dict[str, Any]
+Checks = Mapping[str, Callable[[Row], object]]  # by table; each raises BadInput for a bad row
+_TYPES = {"INTEGER": (int,), "REAL": (int, float), "LIST": (list,), "OBJECT": (dict,)}
+_DRAFT_FIELDS = frozenset(field.name for field in dataclasses.fields(Draft))
+
+
+class Merger:
+    """Row ids are the export's own, so each reference is translated to this store's."""
+
+    def __init__(self, tally: Tally, checks: Checks) -> None:
+        self._checks = checks
+        self._written_memories: set[int] = set()
+        self._tally = tally
+        self._tables = {table.name: table for table in TABLES}
+        self._columns = {table.name: table.columns() for table in TABLES}
+        self._columns["memory"] |= {"entity_name": "TEXT", "entity_kind": "TEXT"}
+        self._references = {table.name: table.references() for table in TABLES}
+        self._ids: dict[str, dict[int, int]] = defaultdict(dict)
+        self._successors: list[tuple[str, str, int, int]] = []
+
+    def identify(self, table: str, exported_id: int, own_id: int) -> None:
+        self._ids[table][exported_id] = own_id
+
+    def merge(self, name: str, given: Row) -> None:
+        table = self._tables[name]
+        row = self.checked(name, given)
+        if check := self._checks.get(name):
+            check(given)
+        exported_id = row.pop("id", None)
+        if exported_id in self._ids[name]:
+            self._tally.kept[name] += 1
+            return
+        within = self._translate(name, row)
+        if name == "caveat":
+            self._place_caveat(row)
+            return
+        is_orphan = any(row[key] is None and given[key] is not None for key in table.key)
+        own = None if is_orphan else self._find(table, row)
+        if own is None and (is_orphan or self._is_forgotten(name, row)):
+            self._tally.forgotten[name] += 1
+            return
+        if own is None:
+            own_id, outcome = self._insert(table, row, exported_id), self._tally.added
+        elif table.changed and (row.get(table.changed) or 0) > own[1]:
+            own_id, outcome = own[0], self._tally.updated
+            self._update(table, row, own_id)
+        else:
+            own_id, outcome, within = own[0], self._tally.kept, {}
+        outcome[name] += 1
+        if name == "memory" and outcome is not self._tally.kept:
+            self._written_memories.add(own_id)
+        if exported_id is not None:
+            self.identify(name, exported_id, own_id)
+        self._successors += [(name, column, own_id, target) for column, target in within.items()]
+
+    def finish(self) -> None:
+        """Set the references within a table, which may point to a later row."""
+        for name, column, own_id, target in self._successors:
+            if target in self._ids[name]:
+                statement = f'UPDATE "{name}" SET "{column}" = ? WHERE id = ?'
+                connect().execute(statement, (self._ids[name][target], own_id))
+
+    def checked(self, name: str, given: Row) -> Row:
+        """The row as the columns take it: typed, and without credentials."""
+        table, columns = self._tables[name], self._columns[name]
+        if unknown := [column for column in given if column not in columns]:
+            raise BadInput(f"{name} has no field {unknown[0][:60]!r}.")
+        if missing := [column for column in table.key if column not in given]:
+            raise BadInput(f"The {name} has no {missing[0]}.")
+        return {column: _value(column, columns[column], value) for column, value in given.items()}
+
+    def _translate(self, name: str, row: Row) -> dict[str, int]:
+        """Rewrite the references to other tables, and take out those to the row's own."""
+        within = {}
+        for column, target in self._references[name].items():
+            if row.get(column) is None:
+                continue
+            if target == name:
+                within[column] = row.pop(column)
+            elif target == "project" and row[column] not in self._ids[target]:
+                raise BadInput(f"The file has no project {row[column]}.")  # it must not turn global
+            else:
+                row[column] = self._ids[target].get(row[column])
+        return within
+
+    def _place_caveat(self, row: Row) -> None:
+        """Storing its memory made the row; only where the caveat was followed to is news."""
+        if row["memory_id"] in self._written_memories:
+            connect().execute(
+                "UPDATE caveat SET code = ?, moved_to = ? WHERE memory_id = ?",
+                (row.get("code", "{}"), json.dumps(_texts(row, "moved_to")), row["memory_id"]),
+            )
+            if connect().changes():
+                index_caveat(row["memory_id"])
+
+    def _find(self, table: Table, row: Row) -> Any:
+        identity = "id" if "id" in self._columns[table.name] else "0"
+        condition = " AND ".join(f'"{column}" IS ?' for column in table.key)
+        query = f'SELECT {identity}, {table.changed or 0} FROM "{table.name}" WHERE {condition}'
+        return connect().execute(f"{query} LIMIT 1", [row[column] for column in table.key]).get
+
+    def _is_forgotten(self, name: str, row: Row) -> bool:
+        return name == "memory" and is_known(row["uid"], row.get("origin_key"))
+
+    def _insert(self, table: Table, row: Row, exported_id: int | None) -> int:
+        connection = connect()
+        # A row keeps its id if this store never used it, so that an empty one gets a true copy.
+        identity = {"id": exported_id} if _is_unused(table, exported_id) else {}
+        if table.name == "memory":
+            draft = _draft(row)
+            placed = draft_row(draft, "import") | identity | _place(row)
+            placed["entity_id"] = register_entity(draft.entity_name, draft.entity_kind)
+            return insert_row(placed, draft)
+        row = row | identity
+        names, marks = ", ".join(f'"{column}"' for column in row), ", ".join("?" * len(row))
+        connection.execute(
+            f'INSERT INTO "{table.name}" ({names}) VALUES ({marks})', [*row.values()]
+        )
+        return connection.last_insert_rowid()
+
+    def _update(self, table: Table, row: Row, own_id: int) -> None:
+        if table.name == "memory":
+            replace_memory(own_id, _draft(row), "import")
+            row = _place(row)
+        changes = ", ".join(f'"{column}" = ?' for column in row)
+        statement = f'UPDATE "{table.name}" SET {changes} WHERE id = ?'
+        connect().execute(statement, [*row.values(), own_id])
+
+
+def _value(column: str, kind: str, value: Any) -> Any:
+    if value is None:
+        return None
+    if type(value) in _TYPES.get(kind, (str,)):
+        if isinstance(value, list | dict):
+            return json.dumps(redact_values(value), ensure_ascii=False)
+        if isinstance(value, str):
+            return bytes.fromhex(value) if kind == "BLOB" else redact(value)
+        if abs(value) < 2**63:  # also false for NaN
+            return value
+    raise BadInput(f"{column} must be of type {kind.lower()}.")
+
+
+def _is_unused(table: Table, row_id: int | None) -> bool:
+    if row_id is None or row_id >= 2**53:
+        return False
+    query = (
+        f'SELECT max(coalesce((SELECT max(id) FROM "{table.name}"), 0),'
+        " coalesce((SELECT seq FROM sqlite_sequence WHERE name = ?), 0))"
+    )
+    return bool(row_id > connect().execute(query, (table.name,)).get)
+
+
+def _draft(row: Row) -> Draft:
+    given = {name: row[name] for name in _DRAFT_FIELDS if row.get(name) is not None}
+    given |= {"content": row.get("content") or "", "tags": _texts(row, "tags")}
+    return Draft(**given)
+
+
+def _place(row: Row) -> Row:
+    """Its paths were made relative to a checkout that may not be here, so they are carried over."""
+    affects = json.dumps(_texts(row, "affects"), ensure_ascii=False)
+    return {"project_id": row.get("project_id"), "affects": affects}
+
+
+def _texts(row: Row, column: str) -> list[str]:
+    return [str(item) for item in json.loads(row.get(column) or "[]")]

@@ -1,0 +1,54 @@
+"""What an export holds. A new table takes one row here, and a test fails until it has it."""
+
+from dataclasses import dataclass
+
+from anchorwatch.memory.store.connection import connect
+
+FORMAT = "anchorwatch-export"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    key: tuple[str, ...]  # the columns that tell a row from the others in any store
+    lists: tuple[str, ...] = ()  # the columns that hold a JSON list
+    objects: tuple[str, ...] = ()  # and those that hold a JSON object
+    changed: str = ""  # the column with the time of the last edit; without one, rows never change
+
+    def columns(self) -> dict[str, str]:
+        """Each column's type: the declared one, LIST or OBJECT."""
+        declared = connect().execute("SELECT name, type FROM pragma_table_info(?)", (self.name,))
+        json = dict.fromkeys(self.lists, "LIST") | dict.fromkeys(self.objects, "OBJECT")
+        return dict(declared) | json
+
+    def references(self) -> dict[str, str]:
+        """The table whose `id` each foreign key holds."""
+        query = 'SELECT "from", "table" FROM pragma_foreign_key_list(?)'
+        return dict(connect().execute(query, (self.name,)))
+
+
+# A table comes after those that it refers to.
+TABLES = (
+    Table("project", ("uid",)),
+    Table("clone", ("project_id", "root")),
+    Table("memory", ("uid",), lists=("tags", "affects"), changed="updated_at"),
+    Table("memory_link", ("memory_id", "target_id", "kind")),
+    Table("caveat", ("memory_id",), lists=("places", "commands", "moved_to"), objects=("code",)),
+    Table("tombstone", ("digest",)),
+    Table("anchor", ("uid",), objects=("spec",), changed="updated_at"),
+    Table("resolution", ("uid",), objects=("detail",)),
+    Table("edit", ("project_id", "path", "key"), lists=("symbols",)),
+    Table("proposal", ("project_id", "fingerprint"), objects=("details",), changed="updated_at"),
+)
+
+LEFT_OUT = {
+    "entity": "each memory carries its entity's name and kind",
+    "memory_words": "rebuilt from the content",
+    "memory_postings": "a view of memory_words",
+    "memory_vector": "rebuilt from the content, by whichever model is in use",
+    "memory_change": "of use to running processes only",
+    "caveat_key": "rebuilt from the caveats",
+    "sighting": "rebuilt by the next check",
+    "transcript": "places in this machine's files; reading them again adds nothing twice",
+}
