@@ -3,7 +3,9 @@
 import importlib
 import os
 import pkgutil
+from collections.abc import Awaitable, Callable
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 import anyio
@@ -13,6 +15,10 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from anchorwatch.agents.mcp import tools
+from anchorwatch.agents.mcp.background import Background
+from anchorwatch.agents.mcp.prompts import get_prompt, list_prompts
+from anchorwatch.agents.mcp.resources import list_resources, list_templates, read_resource
+from anchorwatch.agents.mcp.roots import Roots
 from anchorwatch.agents.mcp.tool import Caller, Tool
 from anchorwatch.memory.actors import current_actor
 from anchorwatch.memory.answers import to_json
@@ -54,27 +60,58 @@ def call_tool(
 
 
 def serve_stdio() -> None:
-    caller = Caller(current_actor(), os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
-
-    async def on_list_tools(context: ServerRequestContext[Any], _: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[describe(tool) for tool in all_tools().values()])
+    named_folder = os.environ.get("CLAUDE_PROJECT_DIR")
+    caller = Caller(current_actor(), os.path.abspath(named_folder or os.getcwd()))
+    roots, background = Roots(caller, is_named=bool(named_folder)), Background()
 
     async def on_call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
         client = context.session.client_params
         caller.actor = current_actor(client.client_info.name if client else "agent")
-        return call_tool(all_tools(), caller, params)
+        return await roots.refresh(context, params) or call_tool(all_tools(), caller, params)
+
+    async def on_read_resource(
+        context: ServerRequestContext[Any], params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult | types.InputRequiredResult:
+        return await roots.refresh(context, params) or read_resource(caller.project(), params.uri)
+
+    async def on_get_prompt(_: Any, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        return get_prompt(params)
 
     server = Server(
         "anchorwatch",
+        version=version("anchorwatch"),
         instructions=INSTRUCTIONS,
-        on_list_tools=on_list_tools,
+        on_list_tools=_listing(_list_tools),
         on_call_tool=on_call_tool,
+        on_list_resources=_listing(list_resources),
+        on_list_resource_templates=_listing(list_templates),
+        on_read_resource=on_read_resource,
+        on_list_prompts=_listing(list_prompts),
+        on_get_prompt=on_get_prompt,
     )
+    server.add_notification_handler(
+        "notifications/roots/list_changed", types.NotificationParams, roots.on_changed
+    )
+    server.middleware.append(background)
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    anyio.run(run)
+    try:
+        anyio.run(run)
+    finally:
+        background.stop()
+
+
+def _list_tools() -> types.ListToolsResult:
+    return types.ListToolsResult(tools=[describe(tool) for tool in all_tools().values()])
+
+
+def _listing(produce: Callable[[], Any]) -> Callable[[Any, Any], Awaitable[Any]]:
+    async def handle(context: Any, params: Any) -> Any:
+        return produce()
+
+    return handle

@@ -1,0 +1,58 @@
+"""The work that a server does beside answering. It starts after the handshake."""
+
+import logging
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+
+from anchorwatch.source.errors import AnchorwatchError
+
+_HEAD_START_SECONDS = 0.1  # for the listings that follow a handshake
+_REPEAT_SECONDS = 3600  # a server may outlive the day, or start before there is a store
+
+
+class Background:
+    """A middleware, since a client's first message differs between protocol versions."""
+
+    def __init__(self) -> None:
+        self._stopped = threading.Event()
+        self._waiting = [_upkeep, _warm_up]
+
+    async def __call__(self, ctx: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
+        result = await call_next(ctx)
+        while self._waiting:
+            threading.Thread(target=self._repeat, args=(self._waiting.pop(),)).start()
+        return result
+
+    def stop(self) -> None:
+        """Nothing new starts. What has started finishes before the process ends."""
+        self._stopped.set()
+
+    def _repeat(self, chore: Callable[[], None]) -> None:
+        pause = _HEAD_START_SECONDS
+        while not self._stopped.wait(pause):
+            try:
+                chore()
+            except (AnchorwatchError, OSError) as error:
+                logging.getLogger("anchorwatch").warning("Background work failed: %s", error)
+            pause = _REPEAT_SECONDS
+
+
+def _upkeep() -> None:
+    from anchorwatch.memory.store.connection import disconnect
+    from anchorwatch.memory.upkeep.daily import run_daily_upkeep
+
+    run_daily_upkeep()
+    disconnect()
+
+
+def _warm_up() -> None:
+    from anchorwatch.memory.recall.by_meaning import current_embedder, fill_soon, lacking_vectors
+    from anchorwatch.memory.store.connection import disconnect
+
+    embedder, _ = current_embedder()
+    if embedder and (lacking := lacking_vectors(embedder)):
+        fill_soon(embedder, lacking)
+    disconnect()
