@@ -7,6 +7,7 @@ from typing import Any
 
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 
+from anchorwatch.memory.store.connection import disconnect
 from anchorwatch.source.errors import AnchorwatchError
 
 _HEAD_START_SECONDS = 0.1  # for the listings that follow a handshake
@@ -37,22 +38,19 @@ class Background:
                 chore()
             except (AnchorwatchError, OSError) as error:
                 logging.getLogger("anchorwatch").warning("Background work failed: %s", error)
+            disconnect()
             pause = _REPEAT_SECONDS
 
 
 def _upkeep() -> None:
-    from anchorwatch.memory.store.connection import disconnect
     from anchorwatch.memory.upkeep.daily import run_daily_upkeep
 
     run_daily_upkeep()
-    disconnect()
 
 
 def _warm_up() -> None:
-    from anchorwatch.memory.recall.by_meaning import current_embedder, fill_soon, lacking_vectors
-    from anchorwatch.memory.store.connection import disconnect
+    """A recall loads the model and the index, and has the missing vectors made."""
+    from anchorwatch.memory.recall.query import Query
+    from anchorwatch.memory.recall.recalling import recall
 
-    embedder, _ = current_embedder()
-    if embedder and (lacking := lacking_vectors(embedder)):
-        fill_soon(embedder, lacking)
-    disconnect()
+    recall(None, Query("warm", limit=1, mark_accessed=False))

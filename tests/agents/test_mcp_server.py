@@ -11,6 +11,7 @@ from mcp.shared.exceptions import MCPError
 from anchorwatch.memory.store.connection import disconnect, store_path
 from anchorwatch.memory.upkeep.backups import list_backups
 from support import EXECUTABLE, Agent, Repo
+from support.model import use_model
 from support.stores import add, contents
 
 
@@ -74,6 +75,14 @@ async def test_a_started_server_backs_up_and_consolidates(repo):
         while not contents("archived_at"):
             await asyncio.sleep(0.05)
     assert [backup.kind for backup in list_backups()] == ["daily"]
+
+
+async def test_a_started_server_makes_missing_vectors(repo, monkeypatch):
+    add(repo, "Written before there was a model")
+    use_model(monkeypatch)
+    async with repo.mcp(), asyncio.timeout(60):
+        while not contents("id IN (SELECT memory_id FROM memory_vector)"):
+            await asyncio.sleep(0.05)
 
 
 @pytest.mark.parametrize("corrupt", [False, True])
