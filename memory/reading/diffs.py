@@ -7,7 +7,6 @@ from rapidfuzz.distance import Levenshtein
 from anchorwatch.memory.reading.labels import Labels
 
 MAX_CHANGED_LINES = 10_000  # aligning takes time in proportion to this
-SHOWN_REMOVED_LINES = 3  # the reader has the rest already
 
 
 def changed_lines(path: str, old: bytes, new: bytes) -> bytes | None:
@@ -20,9 +19,7 @@ def changed_lines(path: str, old: bytes, new: bytes) -> bytes | None:
     for removed, added in hunks:
         label = new_labels.of(added) if added else old_labels.of(removed)
         parts.append(f"@@ -{_place(removed)} +{_place(added)} @@ {label}".rstrip().encode() + b"\n")
-        parts += [_marked(b"-", before[index]) for index in removed[:SHOWN_REMOVED_LINES]]
-        if len(removed) > SHOWN_REMOVED_LINES:
-            parts.append(b"\\ %d more removed\n" % (len(removed) - SHOWN_REMOVED_LINES))
+        parts += [_marked(b"-", before[index]) for index in removed]
         parts += [_marked(b"+", after[index]) for index in added]
     return b"".join(parts)
 

@@ -1,6 +1,7 @@
 """Bytes that read_smart saves on real commits, and the time to the server's handshake.
 
-Usage: bench_read_smart.py [REPOSITORY] [COMMITS]. The default is this repository's history.
+Usage: bench_read_smart.py [REPOSITORY] [COMMITS]. The default is this repository's history,
+whose files are small, and then Django's patch releases, each taken as one commit.
 """
 
 import asyncio
@@ -9,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import p50, report, scratch, side_by_side
+from harness import p50, report, scratch, side_by_side, source_of
 
 from anchorwatch.source.files import as_source
 from anchorwatch.source.git import git_output, git_paths, read_blobs
@@ -27,7 +28,7 @@ def edits(root, commits):
                 yield path, *pair
 
 
-async def savings(repo, root, commits):
+async def savings(repo, name, root, commits):
     edited, unchanged, by_git, sizes = [], [], [], []
     async with repo.mcp() as agent:
         for path, before, after in edits(root, commits):
@@ -45,11 +46,24 @@ async def savings(repo, root, commits):
             for shares, sent in ((edited, answer), (unchanged, again), (by_git, diff)):
                 shares.append(100 * (1 - len(sent) / len(after)))
             sizes.append(len(after))
-        listed = await agent.client.list_tools()
-    report(f"Median size of the {len(sizes)} edited files", p50(sizes), "bytes")
+    report(f"{name}: median size of the {len(sizes)} edited files", p50(sizes), "bytes")
     report("read_smart, median saved, edited", p50(edited), "%", "95%")
     report("git diff, median saved, edited", p50(by_git), "%")
     report("read_smart, median saved, unchanged", p50(unchanged), "%", "99%")
+
+
+def django_releases(folder):
+    history = source_of("django==5.2.18", folder / "django")
+    for release in ("5.2.19", "5.2.20"):
+        history.git("fetch", "-q", source_of(f"django=={release}", folder / release).root)
+        history.git("read-tree", "FETCH_HEAD")
+        history.git("commit", "-q", "-m", release)
+    return str(history.root)
+
+
+async def tool_list(repo):
+    async with repo.mcp() as agent:
+        listed = await agent.client.list_tools()
     size = len(listed.model_dump_json(by_alias=True, exclude_none=True).encode())
     report(f"tools/list, {len(listed.tools)} tools", size, "bytes", "12,000")
 
@@ -80,5 +94,9 @@ if __name__ == "__main__":
     history = str(Path(sys.argv[1]).resolve() if sys.argv[1:] else CHECKOUT)
     with scratch() as folder:
         project = Repo.create(folder / "project")
-        asyncio.run(savings(project, history, int(sys.argv[2]) if sys.argv[2:] else 300))
+        commits = int(sys.argv[2]) if sys.argv[2:] else 300
+        asyncio.run(savings(project, "History", history, commits))
+        if not sys.argv[1:]:
+            asyncio.run(savings(project, "Django", django_releases(folder), commits))
+        asyncio.run(tool_list(project))
         handshake(project)

@@ -40,9 +40,9 @@ def test_a_hunk_is_labelled_and_has_no_other_line(path, text, label):
 
 
 def test_a_removed_function_is_named():
-    old = b"def kept():\n    pass\ndef gone():\n    a\n    b\n    c\n    d\n"
+    old = b"def kept():\n    pass\ndef gone():\n    a\n"
     diff = changed_lines("a.py", old, b"".join(BytesIO(old).readlines()[:2]))
-    assert diff == b"@@ -3,5 +2,0 @@ gone\n-def gone():\n-    a\n-    b\n\\ 2 more removed\n"
+    assert diff == b"@@ -3,2 +2,0 @@ gone\n-def gone():\n-    a\n"
 
 
 def read(reader, repo, path="a.py", **options):
