@@ -3,8 +3,7 @@
 import json
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent import futures
-from contextlib import suppress
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -17,19 +16,38 @@ from anchorwatch.memory.recall.query import visible_from
 from anchorwatch.memory.recall.vectors import vector_bytes
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import reading, writing_lightly
-from anchorwatch.source.errors import StoreError
 
 _SIMILAR_COSINE = 0.85
 _BATCH = 16
 _LOCK_WAIT_MS = 3000
-_SHORT_TEXT = 200
+_SHORT_TEXT = 120
 _PATIENCE_SECONDS = 1
 _WORTH_WAITING_FOR = 256
-_background = futures.ThreadPoolExecutor(1, "vectors")
+_background = ThreadPoolExecutor(1, "vectors")
 
 
-class _Backlog:
-    job: "futures.Future[None] | None" = None
+class _Job:
+    """Memories that are embedded in the background, one batch a turn.
+
+    What a busy store or the end of the process leaves undone, the next recall takes up.
+    """
+
+    backlog: "_Job | None" = None
+
+    def __init__(self, embedder: Embedder, ids: list[int]) -> None:
+        self.ended = threading.Event()
+        self._batches = fill_vectors(embedder, ids)
+        _background.submit(self._take_turn)
+
+    def _take_turn(self) -> None:
+        next_turn = None
+        try:
+            if next(self._batches, 0):
+                # The pool refuses more once the process is ending, so that it never holds it up.
+                next_turn = _background.submit(self._take_turn)
+        finally:
+            if next_turn is None:
+                self.ended.set()
 
 
 def current_embedder() -> tuple[Embedder | None, str]:
@@ -75,16 +93,16 @@ class Meaning:
     def follow_up(self, memory_id: int) -> None:
         """Call it after that transaction."""
         if self._embedder and self._vector is None:
-            _background.submit(_fill_quietly, self._embedder, [memory_id])
+            _Job(self._embedder, [memory_id])
 
 
 def fill_soon(embedder: Embedder, ids: list[int]) -> None:
-    """Have these memories embedded in the background, and wait a moment unless they are many."""
-    if _Backlog.job is None or _Backlog.job.done():
-        _Backlog.job = _background.submit(_fill_quietly, embedder, ids)
+    """Embed these memories in the background, and wait a moment unless that is under way."""
+    if _Job.backlog is None or _Job.backlog.ended.is_set():
+        _Job.backlog = _Job(embedder, ids)
     elif len(ids) > _WORTH_WAITING_FOR:
         return
-    futures.wait([_Backlog.job], _PATIENCE_SECONDS)
+    _Job.backlog.ended.wait(_PATIENCE_SECONDS)
 
 
 def fill_vectors(embedder: Embedder, ids: Sequence[int]) -> Iterator[int]:
@@ -112,11 +130,3 @@ def fill_vectors(embedder: Embedder, ids: Sequence[int]) -> Iterator[int]:
                     vectors,
                 )
         yield len(batch)
-
-
-def _fill_quietly(embedder: Embedder, ids: list[int]) -> None:
-    # What a busy store or the end of the process leaves undone, the next recall takes up.
-    with suppress(StoreError):
-        batches = fill_vectors(embedder, ids)
-        while threading.main_thread().is_alive() and next(batches, 0):
-            pass

@@ -38,5 +38,8 @@ def search(project: Project | None, query: Query, condition: Condition) -> Recal
     fill_soon(embedder, lacking)
     with current_index(embedder) as index:
         if count := len(index.lacking_vectors()):
-            note = f"{count:,} memories are matched by words only until their vectors are made."
+            note = (
+                f"Matched by words only, until their vectors are made: {count:,} of the memories."
+                " `anchorwatch model download` makes them all."
+            )
         return page(index)

@@ -97,6 +97,13 @@ def test_vectors_follow_updates_and_deletions(model):
     assert found("billing error") == select_rows("SELECT * FROM memory_vector") == []
 
 
+def test_a_command_does_not_wait_for_a_large_backlog(repo, model):
+    keep_many(f"needle {index} " + "hay " * 250 for index in range(1500))
+    answer = repo.json("recall", "needle")
+    assert answer["memories"] and "words only" in answer["note"]
+    assert 0 < repo.json("stats")["model"]["missing_vectors"] < 1500
+
+
 def test_a_repeat_in_other_words_is_similar(model):
     def say(text):
         return remember(None, Draft(text), "me", by_meaning=True)
