@@ -1,0 +1,59 @@
+"""The status of anchors, declaring them, and deciding on proposals."""
+
+from typing import Any
+
+from anchorwatch.drift.declaring import Declared, declare, draft_anchor, flagged_today, store_anchor
+from anchorwatch.lsp.commands.running import Call
+from anchorwatch.lsp.text.markup import counted
+from anchorwatch.memory.actors import current_actor
+from anchorwatch.memory.projects import Project
+from anchorwatch.memory.proposals import get_proposal, mark_accepted, resolve_proposal
+from anchorwatch.memory.store.database import writing
+from anchorwatch.source.errors import BadInput
+
+
+async def status(call: Call) -> dict[str, Any]:
+    await call.session.look()
+    views = [view for _, view in sorted(call.session.views.items()) if view.is_audited]
+    return {"projects": [(await view.auditor.current()).status for view in views]}
+
+
+async def try_anchor(call: Call) -> Declared:
+    project, fields = await call.project(), call.field("fields", dict)
+    return await call.work(lambda: flagged_today(project, draft_anchor(project, fields)))
+
+
+async def declare_anchor(call: Call) -> Declared:
+    fields = call.field("fields", dict)
+    return await _announce(call, await call.work(declare, await call.project(), fields, current_actor()))
+
+
+async def accept_proposal(call: Call) -> Declared:
+    proposal_id = call.field("candidate_id", int)
+    return await _announce(call, await call.work(_accept, await call.project(), proposal_id))
+
+
+async def dismiss_proposal(call: Call) -> dict[str, Any]:
+    proposal_id, reason = call.field("candidate_id", int), call.field("rationale", str, "")
+    arguments = proposal_id, "dismiss", reason or "Dismissed in the editor", current_actor()
+    proposal = await call.work(resolve_proposal, await call.project(), *arguments)
+    await call.done(f"Dismissed proposal {proposal_id}.")
+    return proposal.fields()
+
+
+def _accept(project: Project, proposal_id: int) -> Declared:
+    with writing():
+        proposal = get_proposal(project, proposal_id)
+        if not proposal.is_open:
+            raise BadInput(f"Proposal {proposal_id} is already {proposal.status}.")
+        said = {"statement": proposal.statement, "rationale": proposal.rationale}
+        fields = said | {"domain": proposal.domain} | proposal.draft
+        anchor = store_anchor(project, fields, current_actor())
+        mark_accepted(project, proposal_id, anchor.name, current_actor())
+    return flagged_today(project, anchor)
+
+
+async def _announce(call: Call, declared: Declared) -> Declared:
+    flagged = f"{declared.anchor_id} is in force, with {counted(declared.finding_count, 'finding')}."
+    await call.done(" ".join([flagged, *declared.warnings]))
+    return declared

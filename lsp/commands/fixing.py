@@ -1,0 +1,64 @@
+"""Fix, and fix-all for a file. The client makes the edit; saving it is what logs the fix."""
+
+from collections.abc import Sequence
+
+from lsprotocol import types
+
+from anchorwatch.drift.fixes import Fix, fix_for, substitutions
+from anchorwatch.drift.survey import Survey
+from anchorwatch.lsp.client import Client
+from anchorwatch.lsp.commands.running import Call, Stale
+from anchorwatch.lsp.text.buffer import Buffer
+from anchorwatch.source.errors import AnchorwatchError, BadInput
+
+
+async def fix(call: Call) -> dict[str, str]:
+    buffer = await _checked_buffer(call)
+    name, wanted = call.field("anchor", str), call.field("finding", str)
+    finding = next((f for f in buffer.findings if (f.anchor.name, f.id) == (name, wanted)), None)
+    if finding is None:
+        raise Stale(f"that finding of {name} is no longer there")
+    if (edit := fix_for(finding)) is None:
+        raise BadInput("No edit here would leave valid code.", "Change it by hand.")
+    return await _apply(call, buffer, f"Fix: {edit.title}", [edit])
+
+
+async def fix_all(call: Call) -> dict[str, str]:
+    buffer = await _checked_buffer(call)
+    if not (fixes := all_fixes(buffer)):
+        raise Stale("no finding in this file has a replacement")
+    return await _apply(call, buffer, "Fix all in this file", fixes)
+
+
+def all_fixes(buffer: Buffer) -> list[Fix]:
+    return substitutions([finding for finding in buffer.findings if finding.state == "drift"])
+
+
+def workspace_edit(client: Client, buffer: Buffer, fixes: Sequence[Fix]) -> types.WorkspaceEdit:
+    edits = [
+        types.TextEdit(buffer.range(fix.start, fix.end), fix.text.decode(errors="replace"))
+        for fix in fixes
+    ]
+    if not client.capability("workspace.workspace_edit.document_changes"):
+        return types.WorkspaceEdit(changes={buffer.uri: edits})
+    document = types.OptionalVersionedTextDocumentIdentifier(buffer.uri, buffer.version)
+    return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(document, edits)])
+
+
+async def _checked_buffer(call: Call) -> Buffer:
+    await call.session.look()  # The anchor may have been superseded a moment ago.
+    buffer = await call.buffer()
+    await call.require_same_version()
+    if buffer.uri not in call.session.buffers:
+        project = await call.project()
+        buffer.findings = await call.work(lambda: Survey(project).check(buffer.source))
+    return buffer
+
+
+async def _apply(call: Call, buffer: Buffer, label: str, fixes: list[Fix]) -> dict[str, str]:
+    params = types.ApplyWorkspaceEditParams(workspace_edit(call.client, buffer, fixes), label)
+    answer = await call.client.ask(types.WORKSPACE_APPLY_EDIT, params)
+    if not (answer and answer.applied):
+        reason = answer.failure_reason if answer else ""
+        raise AnchorwatchError("The editor did not apply the fix.", reason or "")
+    return {"message": label}

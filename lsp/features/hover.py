@@ -1,0 +1,69 @@
+"""Hover: the decision on a finding, and the story of a definition's name or of the first line."""
+
+import asyncio
+
+from lsprotocol import types
+
+from anchorwatch.drift.anchors import ANCHORS_FILE
+from anchorwatch.drift.findings import Finding
+from anchorwatch.lsp.features.stories import tell_story
+from anchorwatch.lsp.session import Session
+from anchorwatch.lsp.text.markup import Page
+from anchorwatch.source.symbols import Symbol, symbol_at
+from anchorwatch.source.syntax import SourceFile
+from anchorwatch.source.times import iso_date
+
+_SHOWN_INTENTS = 5
+_PATIENCE_SECONDS = 3  # some editors show no server's hover until all have answered
+
+
+async def hover(session: Session, params: types.HoverParams) -> types.Hover | None:
+    client = session.client
+    if not client.settings.hover or not (found := await session.checked(params.text_document.uri)):
+        return None
+    view, buffer = found
+    offset = buffer.offset(params.position)
+    formats = client.capability("text_document.hover.content_format") or ["markdown"]
+    page = Page("markdown" in formats)
+    span = None
+    for finding in buffer.findings:
+        if finding.start <= offset < finding.end and finding.state != "dismissed":
+            _describe(page, finding)
+            span = buffer.range(finding.start, finding.end)
+    parts = [page]
+    symbol = symbol_named_at(buffer.source, offset) if view.is_checked(buffer) else None
+    if symbol or params.position.line == 0:
+        if symbol and not span:
+            span = buffer.range(symbol.name_start, symbol.name_end)
+        story = Page(page.is_markdown)
+        arguments = (view.snapshot, buffer.for_thread(), symbol, _SHOWN_INTENTS)
+        telling = client.start(
+            session.in_thread("history", tell_story, story, *arguments, client.settings.caveats)
+        )
+        await asyncio.wait([telling], timeout=_PATIENCE_SECONDS)
+        if telling.done():
+            parts.append(story)
+        else:
+            page.paragraph("The history is still being read from git. Hover again in a moment.")
+    kind = types.MarkupKind.Markdown if page.is_markdown else types.MarkupKind.PlainText
+    text = "\n\n".join(str(part) for part in parts if part)
+    return types.Hover(types.MarkupContent(kind, text), span) if text else None
+
+
+def symbol_named_at(source: SourceFile, offset: int) -> Symbol | None:
+    symbol = symbol_at(source, offset)
+    return symbol if symbol and symbol.name_start <= offset < symbol.name_end else None
+
+
+def _describe(page: Page, finding: Finding) -> None:
+    anchor, resolution = finding.anchor, finding.resolution
+    page.heading(f"{'⚪' if resolution else '🔴'} {anchor.statement}")
+    page.paragraph(anchor.rationale, "Why")
+    page.paragraph(finding.rewrite or anchor.replacement, "Instead")
+    if resolution:
+        reason = f": {resolution.rationale}" if resolution.rationale else ""
+        page.paragraph(f"Held by {resolution.actor} until {iso_date(resolution.until)}{reason}")
+    facts = [anchor.name, f"{anchor.gate} {anchor.kind}", finding.state, anchor.domain]
+    facts += [f"review after {anchor.review_after}" if anchor.review_after else ""]
+    facts += [f"{ANCHORS_FILE}:{anchor.line}" if anchor.is_shared else ""]
+    page.paragraph(" · ".join(filter(None, facts)))

@@ -1,0 +1,40 @@
+"""A lens on each symbol that has caveats or a history."""
+
+from collections import Counter
+
+from lsprotocol import types
+
+from anchorwatch.lsp.session import Session
+from anchorwatch.lsp.text.buffer import to_range
+from anchorwatch.lsp.text.markup import counted
+from anchorwatch.memory.caveats.placing import place_caveats
+from anchorwatch.memory.history.timelines import symbols_with_history
+from anchorwatch.memory.projects import Project
+from anchorwatch.source.syntax import SourceFile
+
+
+async def code_lenses(session: Session, params: types.CodeLensParams) -> list[types.CodeLens]:
+    uri, settings = params.text_document.uri, session.client.settings
+    found = await session.checked(uri) if settings.code_lens else None
+    if found is None or not found[0].is_checked(found[1]):
+        return []
+    arguments = found[0].project, found[1].for_thread(), settings.caveats
+    titles = await session.in_thread("history", _titles, *arguments)
+    return [
+        types.CodeLens(
+            to_range((line, 0, line, 0)),
+            types.Command(title, "anchorwatch.showHistory", arguments=[{"uri": uri, "line": line}]),
+        )
+        for line, title in sorted(titles.items())
+    ]
+
+
+def _titles(project: Project, source: SourceFile, with_caveats: bool) -> dict[int, str]:
+    """By line, from 0."""
+    known = {source.line_of(one.name_start) for one in symbols_with_history(project, source)}
+    caveats = Counter(one.line for one in place_caveats(project, source)) if with_caveats else {}
+    titles = {}
+    for line in known | set(caveats):
+        parts = [counted(caveats[line], "caveat")] if line in caveats else []
+        titles[line - 1] = " · ".join([*parts, "History"] if line in known else parts)
+    return titles

@@ -1,0 +1,108 @@
+"""The notifications by which the client keeps the server in step."""
+
+import os
+from urllib.parse import unquote, urlsplit
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from anchorwatch.lsp.session import Session
+from anchorwatch.lsp.text.buffer import Buffer
+from anchorwatch.source.languages import language_named
+
+_BURST_SECONDS = 0.3  # a checkout or a build changes many files in a row
+_LANGUAGE_IDS = {
+    "shellscript": "bash",
+    "javascriptreact": "javascript",
+    "typescriptreact": "tsx",
+    "markdown": "md",
+    "plaintext": "txt",
+}
+
+
+def initialized(session: Session, _: types.InitializedParams) -> None:
+    client = session.client
+    client.configure(None)
+    if client.capability("workspace.configuration"):
+        client.start(_fetch_settings(session))
+    registrations = []
+    if client.capability("workspace.did_change_watched_files.dynamic_registration"):
+        options = {"watchers": [{"globPattern": "**/*"}]}
+        method = types.WORKSPACE_DID_CHANGE_WATCHED_FILES
+        registrations.append(types.Registration("files", method, options))
+    if client.capability("workspace.did_change_configuration.dynamic_registration"):
+        method = types.WORKSPACE_DID_CHANGE_CONFIGURATION
+        registrations.append(types.Registration("settings", method, {"section": "anchorwatch"}))
+    if registrations:
+        params = types.RegistrationParams(registrations)
+        client.start(client.ask(types.CLIENT_REGISTER_CAPABILITY, params))
+
+
+def did_open(session: Session, params: types.DidOpenTextDocumentParams) -> None:
+    document = params.text_document
+    if file := file_of(document.uri) or _untitled_name(document):
+        encoding = session.client.encoding
+        session.open(Buffer(document.uri, file, document.version, document.text, encoding))
+
+
+def did_change(session: Session, params: types.DidChangeTextDocumentParams) -> None:
+    if buffer := session.buffers.get(params.text_document.uri):
+        buffer.change(params.text_document.version, params.content_changes)
+        session.changed(buffer)
+
+
+def did_save(session: Session, params: types.DidSaveTextDocumentParams) -> None:
+    if buffer := session.buffers.get(params.text_document.uri):
+        session.saved(buffer)
+
+
+def did_close(session: Session, params: types.DidCloseTextDocumentParams) -> None:
+    session.close(params.text_document.uri)
+
+
+def did_change_folders(session: Session, _: types.DidChangeWorkspaceFoldersParams) -> None:
+    session.client.start(session.look())
+
+
+def did_change_watched_files(session: Session, params: types.DidChangeWatchedFilesParams) -> None:
+    files = (file_of(change.uri) for change in params.changes if "/.git/" not in change.uri)
+    folders = {os.path.realpath(folder) + os.sep for folder in set(map(os.path.dirname, files))}
+    for root, view in session.views.items():
+        if any(folder.startswith(os.path.join(root, "")) for folder in folders):
+            view.request_audit(_BURST_SECONDS)
+
+
+def did_change_configuration(session: Session, params: types.DidChangeConfigurationParams) -> None:
+    if not params.settings and session.client.capability("workspace.configuration"):
+        session.client.start(_fetch_settings(session))
+    else:
+        session.client.configure(params.settings)
+        session.republish()
+
+
+def file_of(uri: str) -> str:
+    """The absolute path; empty for any other URI. A name need not be UTF-8."""
+    if not to_fs_path(uri):
+        return ""
+    path = unquote(urlsplit(uri).path, errors="surrogateescape")
+    return path if os.path.isabs(path) and path != os.sep and "\0" not in path else ""
+
+
+async def _fetch_settings(session: Session) -> None:
+    params = types.ConfigurationParams([types.ConfigurationItem(section="anchorwatch")])
+    answer = await session.client.ask(types.WORKSPACE_CONFIGURATION, params)
+    if answer and answer[0]:
+        session.client.configure(answer[0])
+        session.republish()
+
+
+def _untitled_name(document: types.TextDocumentItem) -> str:
+    """A name that tells the language. Diffs, outputs and other such views get none."""
+    scheme, _, rest = document.uri.partition(":")
+    if scheme not in ("untitled", "buffer", "file"):  # as VS Code, Sublime and Neovim have it
+        return ""
+    name = unquote(rest).rpartition("/")[2] or "untitled"
+    language_id = str(getattr(document.language_id, "value", document.language_id))
+    language = language_named(_LANGUAGE_IDS.get(language_id, language_id))
+    suffixes = [file for file in language.files if file.startswith(".")] if language else []
+    return name + min(suffixes, default="", key=lambda suffix: suffix != f".{language_id}")

@@ -1,0 +1,146 @@
+"""The handshake and the routing. The core is loaded once the handshake has been answered."""
+
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
+
+from anchorwatch.lsp.client import Client
+from anchorwatch.lsp.transport import Protocol, read_messages
+
+if TYPE_CHECKING:
+    from anchorwatch.lsp.session import Session
+
+FIX_ALL_KIND = "source.fixAll.anchorwatch"
+# Each handler is `module:function`, and takes the session and the message's parameters.
+_NOTIFICATIONS = {
+    types.INITIALIZED: "sync:initialized",
+    types.TEXT_DOCUMENT_DID_OPEN: "sync:did_open",
+    types.TEXT_DOCUMENT_DID_CHANGE: "sync:did_change",
+    types.TEXT_DOCUMENT_DID_SAVE: "sync:did_save",
+    types.TEXT_DOCUMENT_DID_CLOSE: "sync:did_close",
+    types.WORKSPACE_DID_CHANGE_CONFIGURATION: "sync:did_change_configuration",
+    types.WORKSPACE_DID_CHANGE_WATCHED_FILES: "sync:did_change_watched_files",
+    types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: "sync:did_change_folders",
+}
+_REQUESTS: dict[str, tuple[str, object]] = {
+    types.TEXT_DOCUMENT_HOVER: ("hover:hover", None),
+    types.TEXT_DOCUMENT_CODE_ACTION: (
+        "actions:code_actions",
+        types.CodeActionOptions(code_action_kinds=["quickfix", FIX_ALL_KIND]),
+    ),
+    types.TEXT_DOCUMENT_CODE_LENS: ("lenses:code_lenses", None),
+    types.TEXT_DOCUMENT_COMPLETION: ("completion:complete", None),
+    types.TEXT_DOCUMENT_DEFINITION: ("definition:find_definition", None),
+}
+_PULL_REQUESTS: dict[str, tuple[str, object]] = {
+    types.TEXT_DOCUMENT_DIAGNOSTIC: (
+        "pulling:document_report",
+        types.DiagnosticOptions(True, workspace_diagnostics=True, identifier="anchorwatch"),
+    ),
+    types.WORKSPACE_DIAGNOSTIC: ("pulling:workspace_report", None),
+}
+_COMMANDS = {
+    "fix": "fixing:fix",
+    "fixAll": "fixing:fix_all",
+    "supersede": "resolving:supersede",
+    "acknowledge": "resolving:acknowledge",
+    "dismiss": "resolving:dismiss",
+    "reopen": "resolving:reopen",
+    "status": "anchors:status",
+    "try": "anchors:try_anchor",
+    "declare": "anchors:declare_anchor",
+    "acceptProposal": "anchors:accept_proposal",
+    "dismissProposal": "anchors:dismiss_proposal",
+    "addCaveat": "memories:add_caveat",
+    "confirmCaveat": "memories:confirm",
+    "retireCaveat": "memories:retire",
+    "search": "memories:search",
+    "why": "memories:why",
+    "showHistory": "memories:show_history",
+}
+
+
+class Server(LanguageServer):
+    client: Client
+
+    def __init__(self) -> None:
+        super().__init__("anchorwatch", "0.1.0", protocol_cls=Protocol)
+        self.feature(types.INITIALIZE)(lambda params: self._initialize(params))
+        self.feature(types.EXIT)(lambda _: self.end())
+        self.feature(types.SHUTDOWN)(lambda _: self._shut_down())
+        self._exit_status = 1
+        for method, target in _NOTIFICATIONS.items():
+            self._route_notification(method, target)
+        for method, (target, options) in _REQUESTS.items():
+            self._route_request(method, target, options)
+        for name, target in _COMMANDS.items():
+            self._route_command(name, target)
+
+    @cached_property
+    def session(self) -> "Session":
+        from anchorwatch.lsp.session import Session
+
+        return Session(self.client, on_client_gone=self.end)
+
+    def end(self) -> None:
+        """Leave without waiting for threads: one may be inside git, and every write is atomic."""
+        self._stop_session()
+        os._exit(self._exit_status)
+
+    def _initialize(self, params: types.InitializeParams) -> None:
+        self.client = Client(self, params)
+        if self.client.pulls_diagnostics:
+            for method, (target, options) in _PULL_REQUESTS.items():
+                self._route_request(method, target, options)
+
+    def _shut_down(self) -> None:
+        self._exit_status = 0
+        self._stop_session()
+
+    def _stop_session(self) -> None:
+        if "session" in vars(self):
+            self.session.stop()
+
+    def _route_notification(self, method: str, target: str) -> None:
+        self.feature(method)(lambda params: _load(f"features.{target}")(self.session, params))
+
+    def _route_request(self, method: str, target: str, options: object) -> None:
+        async def handle(params: Any) -> Any:
+            return await _load(f"features.{target}")(self.session, params)
+
+        self.feature(method, options)(handle)
+
+    def _route_command(self, name: str, target: str) -> None:
+        async def handle(*arguments: Any) -> Any:
+            from anchorwatch.lsp.commands.running import run_command
+
+            return await run_command(self.session, _load(f"commands.{target}"), arguments)
+
+        self.command(f"anchorwatch.{name}")(handle)
+
+
+def serve_stdio() -> None:
+    logging.basicConfig(stream=sys.stderr, format="%(levelname)s %(message)s", level=logging.ERROR)
+
+    async def serve() -> None:
+        server = Server()
+        try:
+            await read_messages(server)
+        finally:
+            server.end()
+
+    asyncio.run(serve())
+
+
+def _load(target: str) -> Callable[..., Any]:
+    module, _, name = target.partition(":")
+    handler: Callable[..., Any] = getattr(import_module(f"anchorwatch.lsp.{module}"), name)
+    return handler

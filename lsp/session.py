@@ -1,0 +1,306 @@
+"""When work is done, and where.
+
+The event loop owns the buffers and the surveys, and does only the check of a keystroke. Threads
+get copies: one watches the store, one reads history and YAML, and one runs commands.
+"""
+
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from typing import Any, TypeVar
+
+from lsprotocol import types
+
+from anchorwatch.lsp.client import Client
+from anchorwatch.lsp.text.buffer import Buffer
+from anchorwatch.lsp.workspace import remarks
+from anchorwatch.lsp.workspace.notices import Notice
+from anchorwatch.lsp.workspace.publisher import Publisher
+from anchorwatch.lsp.workspace.view import ProjectView
+from anchorwatch.lsp.workspace.watcher import Look, Place, Snapshot, Watcher
+from anchorwatch.memory.store.connection import Settings as StoreSettings
+from anchorwatch.source.errors import AnchorwatchError
+
+T = TypeVar("T")
+
+_POLL_SECONDS = 0.12
+_PAUSE_SECONDS = 0.2  # in typing, before the remarks are worked out again
+_PATIENCE_SECONDS = 0.2  # for the remarks, before findings are published without them
+_LOCK_WAIT_MS = 2000
+_SWITCH_SECONDS = 0.0005  # how long a busy thread may keep the loop waiting
+
+
+class Session:
+    def __init__(self, client: Client, on_client_gone: Callable[[], None]) -> None:
+        self.client = client
+        self.buffers: dict[str, Buffer] = {}  # by URI
+        self.views: dict[str, ProjectView] = {}  # by root
+        self.publisher = Publisher(client, self.views)
+        self.at_exit = ExitStack()
+        self._watcher = Watcher()
+        self._threads = {name: ThreadPoolExecutor(1) for name in ("watch", "history", "commands")}
+        self._looking = asyncio.Lock()
+        self._reread: set[str] = set()
+        self._unchecked: set[Buffer] = set()
+        self._pauses: dict[Buffer, asyncio.TimerHandle] = {}
+        self._remarking: dict[Buffer, asyncio.Task[None]] = {}
+        self._store_errors: set[str] = set()
+        self._statuses: dict[str, object] = {}
+        StoreSettings.lock_wait_ms = _LOCK_WAIT_MS
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        client.start(self._poll())
+        if client.process_id and _is_running(client.process_id):  # not from another container
+            client.start(_after_exit_of(client.process_id, on_client_gone))
+
+    def stop(self) -> None:
+        for view in self.views.values():
+            view.auditor.stop()
+        self.client.cancel_tasks()
+        self.at_exit.close()
+
+    async def in_thread(self, name: str, work: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.wrap_future(self._threads[name].submit(work, *arguments))
+
+    def open(self, buffer: Buffer) -> None:
+        self.close(buffer.uri)
+        self.buffers[buffer.uri] = buffer
+        self.client.start(self.look())
+
+    def close(self, uri: str) -> None:
+        if buffer := self.buffers.pop(uri, None):
+            self._detach(buffer)
+            self._remarking.pop(buffer, None)
+            self.publisher.closed(buffer)
+            self.client.start(self.publisher.publish_closed())
+
+    def changed(self, buffer: Buffer) -> None:
+        loop = asyncio.get_running_loop()
+        if buffer not in self._unchecked:
+            self._unchecked.add(buffer)
+            loop.call_soon(self._check_typed, buffer)
+        if pause := self._pauses.get(buffer):
+            pause.cancel()
+        self._pauses[buffer] = loop.call_later(_PAUSE_SECONDS, self._settle, buffer)
+
+    def saved(self, buffer: Buffer) -> None:
+        if buffer.root:
+            self._reread.add(buffer.root)
+
+    def republish(self) -> None:
+        for view in self.views.values():
+            self._publish_all(view)
+        self.client.start(self.publisher.publish_closed())
+        self._refresh_lenses()
+
+    async def checked(self, uri: str) -> tuple[ProjectView, Buffer] | None:
+        """An open buffer whose findings are those of its present text."""
+        buffer = self.buffers.get(uri)
+        if buffer and buffer.root is None:
+            await self.look()
+        if buffer is None or (view := self._view_of(buffer)) is None:
+            return None
+        self._check_typed(buffer)
+        return view, buffer
+
+    async def remarked(self, buffer: Buffer) -> None:
+        """Wait a moment for remarks that are on their way."""
+        if (task := self._remarking.get(buffer)) and not task.done():
+            await asyncio.wait([task], timeout=_PATIENCE_SECONDS)
+
+    async def look(self) -> None:
+        """Take in new folders and buffers, and whatever other processes have written."""
+        async with self._looking:
+            buffers, reread, self._reread = list(self.buffers.values()), self._reread, set()
+            files = [buffer.file for buffer in buffers]
+            look = await self.in_thread("watch", self._watcher.look, self.client.folders, files, reread)
+            self._take(look, buffers, reread)
+
+    async def _poll(self) -> None:
+        failure = ""
+        while True:
+            try:
+                await self.look()
+            except Exception as error:  # One unreadable folder must not end the watching.
+                if failure != (failure := repr(error)):
+                    logging.getLogger(__name__).exception("Looking for changes failed")
+                    self.client.warn(f"Changes cannot be read: {error}")
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _take(self, look: Look, buffers: list[Buffer], reread: set[str]) -> None:
+        audits = [
+            root for root, snapshot in look.snapshots.items() if self._adopt(snapshot, root in reread)
+        ]
+        stale = []
+        for buffer in buffers:
+            place = look.places[buffer.file]
+            is_open = self.buffers.get(buffer.uri) is buffer
+            if is_open and (self._attach(buffer, place) or place.root in look.snapshots):
+                self.views[place.root].check(buffer)
+                stale.append(buffer)
+        for buffer in stale:
+            self._remark(buffer)
+            self.client.start(self._publish_soon(buffer))
+        for root in audits:
+            self.views[root].request_audit()
+        for root in self.views.keys() - {place.root for place in look.places.values()}:
+            self.views.pop(root).auditor.stop()
+            self._statuses.pop(root, None)
+            self._status_changed()
+            self.client.start(self.publisher.publish_closed())
+        if look.snapshots:
+            self._refresh_lenses()
+
+    def _adopt(self, snapshot: Snapshot, is_forced: bool) -> bool:
+        """Whether it differs. Most writes to the store are memories, which change no finding."""
+        root = snapshot.survey.project.root
+        if (error := snapshot.survey.store_error) and str(error) not in self._store_errors:
+            self._store_errors.add(str(error))
+            self.client.warn(f"{error} Until then, only shared anchors are checked.")
+        if root not in self.views:
+            self.views[root] = ProjectView(self.client, snapshot, self._audited)
+            return True
+        view = self.views[root]
+        differs = is_forced or snapshot.signature != view.snapshot.signature
+        view.snapshot = snapshot
+        return differs
+
+    def _attach(self, buffer: Buffer, place: Place) -> bool:
+        if place == Place(buffer.root or "", buffer.path, buffer.is_ignored):
+            return False
+        self._detach(buffer)
+        buffer.move_to(place.root, place.path)
+        buffer.is_ignored = place.is_ignored
+        view = self.views[place.root]
+        view.buffers[buffer.uri] = buffer
+        view.auditor.expire()
+        self.publisher.opened(view, buffer)
+        return True
+
+    def _detach(self, buffer: Buffer) -> None:
+        if view := self._view_of(buffer):
+            del view.buffers[buffer.uri]
+            view.survey.close(buffer.path)
+            view.auditor.expire()
+            if self.client.wants_status:
+                view.request_audit(_PAUSE_SECONDS)
+            for other in view.buffers.values():  # A cover may go back to the file on disk.
+                view.check(other)
+            self._publish_all(view)
+
+    def _view_of(self, buffer: Buffer) -> ProjectView | None:
+        view = self.views.get(buffer.root or "")
+        return view if view and view.buffers.get(buffer.uri) is buffer else None
+
+    def _check_typed(self, buffer: Buffer) -> None:
+        if buffer not in self._unchecked:
+            return
+        self._unchecked.discard(buffer)
+        if (view := self._view_of(buffer)) is None:
+            return
+        count = len(buffer.findings)
+        view.check(buffer)
+        if remarks.is_our_yaml(buffer.path):
+            self._remark(buffer)
+            self.client.start(self._publish_soon(buffer))
+        else:
+            self.publisher.publish(view, buffer)
+        if self.client.wants_status and count != len(buffer.findings):
+            view.request_audit(2 * _PAUSE_SECONDS)
+        elif count or buffer.findings:
+            view.auditor.expire()
+
+    def _settle(self, buffer: Buffer) -> None:
+        """Typing has paused."""
+        del self._pauses[buffer]
+        if (view := self._view_of(buffer)) is None:
+            return
+        # Around a syntax error, an incremental parse may differ from the one that CI will make.
+        if buffer.source.has_parsed_error:
+            buffer.parse_afresh()
+        # A covered finding may have moved between this buffer and another.
+        for other in view.buffers.values():
+            if other is buffer or any(view.survey.covers_of(f.anchor) for f in other.findings):
+                view.check(other)
+        self._publish_all(view)
+        if not remarks.is_our_yaml(buffer.path):
+            self._remark(buffer)
+
+    def _publish_all(self, view: ProjectView) -> None:
+        for buffer in view.buffers.values():
+            if buffer in self._unchecked:
+                self._check_typed(buffer)
+            else:
+                self.client.start(self._publish_soon(buffer))
+
+    async def _publish_soon(self, buffer: Buffer) -> None:
+        await self.remarked(buffer)
+        self._check_typed(buffer)
+        if view := self._view_of(buffer):
+            self.publisher.publish(view, buffer)
+
+    def _remark(self, buffer: Buffer) -> None:
+        if overtaken := self._remarking.get(buffer):
+            overtaken.cancel()
+        self._remarking[buffer] = self.client.start(self._work_out_remarks(buffer))
+
+    async def _work_out_remarks(self, buffer: Buffer) -> None:
+        if (view := self._view_of(buffer)) is None:
+            return
+        project, source, product_map = view.project, buffer.for_thread(), view.snapshot.product_map
+        reviews, texts, is_checked = view.reviews, view.texts(), view.is_checked(buffer)
+
+        def work() -> list[Notice]:
+            if remarks.is_our_yaml(source.path):
+                return remarks.yaml_remarks(project, source, reviews, texts)
+            found = remarks.caveat_remarks(project, source) if source.path else []
+            if product_map and is_checked:
+                found += remarks.evidence_remarks(project, product_map, source)
+            return found
+
+        try:
+            found = await self.in_thread("history", work)
+        except AnchorwatchError as error:
+            logging.getLogger(__name__).error("%s: %s", source.path, error)
+            return
+        if buffer.source.data == source.data and self._view_of(buffer):
+            buffer.remarks = found
+            self._check_typed(buffer)
+            self.publisher.publish(view, buffer)
+
+    def _audited(self, view: ProjectView) -> None:
+        for buffer in view.buffers.values():
+            if remarks.is_our_yaml(buffer.path):
+                self._remark(buffer)
+        self._publish_all(view)
+        self.client.start(self.publisher.publish_closed())
+        status = view.auditor.latest and view.auditor.latest.status
+        if status != self._statuses.get(view.project.root):
+            self._statuses[view.project.root] = status
+            self._status_changed()
+
+    def _status_changed(self) -> None:
+        if self.client.wants_status:
+            self.client.server.protocol.notify("anchorwatch/statusChanged", {})
+
+    def _refresh_lenses(self) -> None:
+        if self.buffers and self.client.capability("workspace.code_lens.refresh_support"):
+            self.publisher.ask_to_refresh(types.WORKSPACE_CODE_LENS_REFRESH)
+
+
+async def _after_exit_of(process_id: int, then: Callable[[], None]) -> None:
+    """Another child of the editor may keep our input open after the editor has died."""
+    while _is_running(process_id):
+        await asyncio.sleep(0.5)
+    then()
+
+
+def _is_running(process_id: int) -> bool:
+    try:
+        os.getpgid(process_id)
+    except (OSError, OverflowError):
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""Buffers, positions and markup: text as the protocol counts and shows it."""

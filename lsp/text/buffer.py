@@ -1,0 +1,86 @@
+"""An open document: its text as the client has it, and what was last found in it."""
+
+from collections.abc import Sequence
+
+from lsprotocol import types
+
+from anchorwatch.drift.findings import Finding
+from anchorwatch.lsp.text.positions import Positions, Span
+from anchorwatch.lsp.workspace.notices import Notice
+from anchorwatch.source.files import to_utf8
+from anchorwatch.source.syntax import SourceFile
+
+_MARK = "\ufeff"
+
+
+class Buffer:
+    def __init__(self, uri: str, file: str, version: int | None, text: str, encoding: str) -> None:
+        self.uri = uri
+        self.file = file  # absolute; for an untitled buffer, only a name that tells its language
+        self.version = version
+        self.root: str | None = None  # of its project, once that is known
+        self.is_ignored = False
+        self.findings: list[Finding] = []
+        self.remarks: list[Notice] = []  # these take git or YAML, so they follow a pause in typing
+        self._encoding = encoding
+        self._has_mark = text.startswith(_MARK)
+        self._set(SourceFile(file, to_utf8(text)))
+
+    @property
+    def path(self) -> str:
+        return self.source.path
+
+    def move_to(self, root: str, path: str) -> None:
+        self.root = root
+        if path != self.path:
+            self._set(SourceFile(path, self.source.data))
+
+    def change(self, version: int, changes: Sequence[types.TextDocumentContentChangeEvent]) -> None:
+        self.version = version
+        for change in changes:
+            if isinstance(change, types.TextDocumentContentChangePartial):
+                self._replace(*self.offsets(change.range), change.text.encode(errors="replace"))
+            else:
+                self._has_mark = change.text.startswith(_MARK)
+                source = SourceFile(self.path, to_utf8(change.text))
+                source.learn_from(self.source)
+                self._set(source)
+                self.remarks = [one for one in self.remarks if one.end <= len(source.data)]
+
+    def parse_afresh(self) -> None:
+        self._set(SourceFile(self.path, self.source.data))
+
+    def for_thread(self) -> SourceFile:
+        """This version with a tree of its own, for the history thread alone."""
+        if self._copy is None:
+            self._copy = self.source.edited(0, 0, b"")
+        return self._copy
+
+    def offset(self, position: types.Position) -> int:
+        return self.positions.offset(position.line, position.character)
+
+    def offsets(self, span: types.Range) -> tuple[int, int]:
+        start, end = sorted((self.offset(span.start), self.offset(span.end)))
+        return start, end
+
+    def range(self, start: int, end: int) -> types.Range:
+        return to_range(self.positions.span(start, end))
+
+    def _replace(self, start: int, end: int, text: bytes) -> None:
+        def moved(offset: int) -> int:
+            return offset + len(text) - (end - start) if offset >= end else min(offset, start)
+
+        self._set(self.source.edited(start, end, text))
+        self.remarks = [
+            remark._replace(start=moved(remark.start), end=moved(remark.end))
+            for remark in self.remarks
+        ]
+
+    def _set(self, source: SourceFile) -> None:
+        self.source = source
+        self.positions = Positions(source, self._encoding, self._has_mark)
+        self._copy: SourceFile | None = None
+
+
+def to_range(span: Span) -> types.Range:
+    return types.Range(types.Position(*span[:2]), types.Position(*span[2:]))

@@ -1,0 +1,51 @@
+"""Pages for hovers. Whatever is put on one is text: only the page itself adds markup."""
+
+import re
+
+_MAX_CHARACTERS = 1200
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Only what could start markup is escaped, since some editors show the backslashes.
+_ACTIVE = re.compile(
+    r"[\\`*\[\]<~|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|(?<=\w)@|^[#>+=-]"
+    r"|(?<=\d)[.)](?= )(?<=^..)|(?<=\d\d)[.)](?= )(?<=^...)"
+)
+
+
+def one_line(text: str) -> str:
+    line = " ".join(_UNPRINTABLE.sub(" ", text[: 4 * _MAX_CHARACTERS]).split())
+    return shortened(line, _MAX_CHARACTERS)
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+class Page:
+    def __init__(self, is_markdown: bool) -> None:
+        self.is_markdown = is_markdown
+        self._blocks: list[str] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._blocks)
+
+    def __str__(self) -> str:
+        return "\n\n".join(self._blocks)
+
+    def heading(self, title: str, *details: str) -> None:
+        title = f"**{self._text(title)}**" if self.is_markdown else self._text(title)
+        self._blocks.append(" · ".join([title, *map(self._text, filter(None, details))]))
+
+    def paragraph(self, text: str, label: str = "") -> None:
+        if text:
+            self._blocks.append(self._text(f"{label}: {text}" if label else text))
+
+    def items(self, items: list[str]) -> None:
+        if items:
+            self._blocks.append("\n".join(f"- {self._text(item)}" for item in items))
+
+    def _text(self, text: str) -> str:
+        return _ACTIVE.sub(r"\\\g<0>", one_line(text)) if self.is_markdown else one_line(text)

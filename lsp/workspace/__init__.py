@@ -1,0 +1,1 @@
+"""What the server knows of each project, and how it stays current."""

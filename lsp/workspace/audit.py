@@ -1,0 +1,119 @@
+"""A look at a whole project, closed files included.
+
+It runs in a short-lived process of low priority. A thread would hold the interpreter's lock
+against typing, and its memory would stay with the server.
+"""
+
+import os
+import pickle
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
+
+from anchorwatch.drift.anchors import ANCHORS_FILE
+from anchorwatch.drift.recording import notice_fixes
+from anchorwatch.drift.scan import Progress
+from anchorwatch.drift.status import ProjectStatus, project_status
+from anchorwatch.drift.survey import Survey
+from anchorwatch.lsp.text.positions import Positions, Span
+from anchorwatch.lsp.workspace.notices import Notice, finding_notices, on_line
+from anchorwatch.lsp.workspace.remarks import evidence_remarks, yaml_remarks
+from anchorwatch.mapping.territory import MAP_FILE
+from anchorwatch.memory.caveats.shared import shared_caveat_problems
+from anchorwatch.memory.projects import Project
+from anchorwatch.source.errors import AnchorwatchError, StoreError
+from anchorwatch.source.files import TooLarge, read_source
+from anchorwatch.source.syntax import SourceFile
+
+MAX_NOTICES = 20_000  # for a project's closed files
+MAX_LISTED_FINDINGS = 1000  # of each anchor, in the status
+_NICENESS = 5
+
+Placed = list[tuple[Span, Notice]]
+
+
+@dataclass
+class Job:
+    project: Project
+    encoding: str
+    buffers: dict[str, bytes]
+
+
+@dataclass
+class Audit:
+    status: ProjectStatus  # with the buffers standing in for their files
+    reviews: dict[str, str]  # the reason for each anchor whose state is review
+    files: dict[str, Placed]  # as they are on disk
+
+
+def audit(job: Job, progress: Progress | None = None) -> Audit:
+    survey = Survey(job.project).scan(progress)
+    with suppress(StoreError):  # The server reports the store.
+        notice_fixes(survey, spare_covered=True)
+    saved = survey.on_disk()
+    for path, data in job.buffers.items():
+        survey.check(SourceFile(path, data))
+    status = project_status(job.project, max_findings=MAX_LISTED_FINDINGS, survey=survey)
+    reviews = {one.anchor_id: one.reason for one in status.anchors if one.state == "review"}
+    files: dict[str, Placed] = {}
+    room = MAX_NOTICES
+    for source, notices in _notices_on_disk(saved, reviews):
+        positions = Positions(source, job.encoding)
+        placed = [(positions.span(notice.start, notice.end), notice) for notice in notices]
+        files.setdefault(source.path, []).extend(placed)
+        if (room := room - len(placed)) <= 0:
+            break
+    return Audit(status, reviews, files)
+
+
+def main() -> None:
+    """Read a job. Write (done, total) as the scan goes on, then the audit or the error."""
+
+    def send(value: object) -> None:
+        pickle.dump(value, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+    job = pickle.load(sys.stdin.buffer)
+    os.nice(_NICENESS)
+    try:
+        send(audit(job, lambda done, total: send((done, total))))
+    except AnchorwatchError as error:
+        send(error)
+
+
+def _notices_on_disk(
+    survey: Survey, reviews: dict[str, str]
+) -> Iterator[tuple[SourceFile, list[Notice]]]:
+    project = survey.project
+    if (source := _read(project, ANCHORS_FILE)).data:
+        yield source, yaml_remarks(project, source, reviews, {})
+    for problem in (*survey.problems, *shared_caveat_problems(project.checkout)):
+        source = _read(project, problem.path)
+        if problem.path and not (problem.path == ANCHORS_FILE and source.data):
+            kind = "information" if problem.path in survey.unchecked else "error"
+            yield source, [on_line(source, problem.line, kind, problem.message, "mistake")]
+    if (source := _read(project, MAP_FILE)).data:
+        from anchorwatch.mapping.mapfile.loading import parse_map
+
+        yield source, (remarks := yaml_remarks(project, source, reviews, {}))
+        product_map = parse_map(MAP_FILE, source.data)
+        for path in sorted({remark.related[0] for remark in remarks if remark.related}):
+            yield (source := _read(project, path)), evidence_remarks(project, product_map, source)
+    findings = [finding for finding in survey.findings() if not finding.is_missing_file]
+    for path, own in groupby(findings, key=lambda finding: finding.path):
+        if notices := finding_notices(list(own)):
+            yield _read(project, path), notices
+    for finding in survey.findings():
+        if finding.is_missing_file and finding.state == "drift" and finding.anchor.is_shared:
+            anchor, source = finding.anchor, _read(project, ANCHORS_FILE)
+            message = f"{finding.path} does not exist: {anchor.statement}"
+            yield source, [on_line(source, anchor.line, anchor.gate, message, anchor.name)]
+
+
+def _read(project: Project, path: str) -> SourceFile:
+    with suppress(TooLarge, OSError):
+        if project.checkout.relative(path):
+            return SourceFile(path, read_source(project.checkout.absolute(path)) or b"")
+    return SourceFile(path, b"")

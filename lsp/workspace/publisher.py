@@ -1,0 +1,134 @@
+"""Notices become diagnostics here. A client gets them pushed or pulls them, never both."""
+
+import asyncio
+import os
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from anchorwatch.lsp.client import Client
+from anchorwatch.lsp.text.buffer import Buffer, to_range
+from anchorwatch.lsp.workspace.audit import Placed
+from anchorwatch.lsp.workspace.view import ProjectView
+
+_FILES_BETWEEN_KEYSTROKES = 5
+
+
+class Publisher:
+    def __init__(self, client: Client, views: dict[str, ProjectView]) -> None:
+        self._client, self._views = client, views
+        self._open: dict[str, tuple[int | None, Placed]] = {}  # what each URI was last sent
+        self._closed: dict[str, Placed] = {}
+        self._refreshing: set[str] = set()
+        self._turn = asyncio.Lock()
+
+    def placed(self, view: ProjectView, buffer: Buffer) -> Placed:
+        span = buffer.positions.span
+        return self._shown([(span(one.start, one.end), one) for one in view.notices(buffer)])
+
+    def diagnostics(self, root: str, placed: Placed) -> list[types.Diagnostic]:
+        severity_of = self._client.settings.severity_of
+        can_relate = self._client.capability(
+            "text_document.publish_diagnostics.related_information"
+        ) or self._client.capability("text_document.diagnostic.related_information")
+        related = {
+            place: [types.DiagnosticRelatedInformation(self.location(root, *place[:2]), place[2])]
+            for place in {notice.related for _, notice in placed}
+            if place and can_relate
+        }
+        return [
+            types.Diagnostic(
+                to_range(span),
+                notice.message,
+                types.DiagnosticSeverity(severity_of(notice.kind)),
+                notice.code,
+                source="anchorwatch",
+                related_information=related.get(notice.related) if notice.related else None,
+            )
+            for span, notice in placed
+        ]
+
+    def location(self, root: str, path: str, line: int = 1) -> types.Location:
+        index = max(line - 1, 0)
+        return types.Location(self.uri_of(root, path), to_range((index, 0, index, 0)))
+
+    def uri_of(self, root: str, path: str) -> str:
+        """As the client would spell it: through the symlink by which it opened the folder."""
+        file, workspace = os.path.join(root, path), self._client.server.workspace
+        for folder in filter(None, map(to_fs_path, [*workspace.folders, workspace.root_uri or ""])):
+            if file.startswith(real := os.path.join(os.path.realpath(folder), "")):
+                return Path(folder, file[len(real) :]).as_uri()
+        return Path(file).as_uri()
+
+    def publish(self, view: ProjectView, buffer: Buffer) -> None:
+        last, now = self._open.get(buffer.uri), (buffer.version, self.placed(view, buffer))
+        if now == last:
+            return
+        self._open[buffer.uri] = now
+        if not self._client.pulls_diagnostics:
+            self._push(buffer.uri, view.project.root, now[1], buffer.version)
+        elif last is not None and last[0] == buffer.version:  # It pulls a new version by itself.
+            self.ask_to_refresh(types.WORKSPACE_DIAGNOSTIC_REFRESH)
+
+    def has_published(self, buffer: Buffer) -> bool:
+        return buffer.uri in self._open
+
+    def opened(self, view: ProjectView, buffer: Buffer) -> None:
+        """From now on the buffer speaks for its file, under the client's own spelling."""
+        uri = self.uri_of(view.project.root, buffer.path)
+        if self._closed.pop(uri, None) and not self._client.pulls_diagnostics:
+            self._push(uri, "", [])
+
+    def closed(self, buffer: Buffer) -> None:
+        self._open.pop(buffer.uri, None)
+        if not self._client.pulls_diagnostics:
+            self._push(buffer.uri, "", [])
+
+    def closed_files(self) -> dict[str, tuple[str, str, Placed]]:
+        """The root, the path and the notices of each, by URI."""
+        files = {}
+        for root, view in self._views.items() if self._client.settings.workspace_diagnostics else ():
+            open_paths = {buffer.path for buffer in view.buffers.values()}
+            base = self.uri_of(root, "").rstrip("/")
+            for path, placed in view.auditor.latest.files.items() if view.auditor.latest else ():
+                if path not in open_paths and (shown := self._shown(placed)):
+                    files[base + Path("/", path).as_uri()[7:]] = root, path, shown
+        return files
+
+    async def publish_closed(self) -> None:
+        async with self._turn:
+            files = self.closed_files()
+            gone = {uri: ("", "", Placed()) for uri in self._closed if uri not in files}
+            changed = [item for item in (files | gone).items() if item[1][2] != self._closed.get(item[0])]
+            for count, (uri, (root, path, placed)) in enumerate(changed, 1):
+                view = self._views.get(root)
+                if view and any(buffer.path == path for buffer in view.buffers.values()):
+                    continue  # opened meanwhile
+                self._closed[uri] = placed
+                if not placed:
+                    del self._closed[uri]
+                if self._client.pulls_diagnostics:
+                    self.ask_to_refresh(types.WORKSPACE_DIAGNOSTIC_REFRESH)
+                elif uri not in self._open:
+                    self._push(uri, root, placed)
+                    if count % _FILES_BETWEEN_KEYSTROKES == 0:
+                        await asyncio.sleep(0.001)
+
+    def ask_to_refresh(self, method: str) -> None:
+        """Several reasons in one turn of the loop make one request."""
+
+        async def ask() -> None:
+            self._refreshing.discard(method)
+            await self._client.ask(method)
+
+        if method not in self._refreshing:
+            self._refreshing.add(method)
+            self._client.start(ask())
+
+    def _shown(self, placed: Placed) -> Placed:
+        return [one for one in placed if self._client.settings.severity_of(one[1].kind)]
+
+    def _push(self, uri: str, root: str, placed: Placed, version: int | None = None) -> None:
+        params = types.PublishDiagnosticsParams(uri, self.diagnostics(root, placed), version)
+        self._client.server.text_document_publish_diagnostics(params)

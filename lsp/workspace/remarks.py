@@ -1,0 +1,85 @@
+"""The notices of a file that are not findings: caveats, the map's checks, mistakes in our YAML.
+
+They may run git or parse YAML, so they are never worked out between a keystroke and its answer.
+"""
+
+from collections.abc import Iterable, Mapping
+
+from anchorwatch.drift.anchors import ANCHORS_FILE
+from anchorwatch.lsp.text.markup import one_line
+from anchorwatch.lsp.text.positions import line_extent
+from anchorwatch.lsp.workspace.notices import Notice, mistake_notices, on_line, review_notice
+from anchorwatch.mapping.model import ProductMap
+from anchorwatch.mapping.territory import MAP_FILE
+from anchorwatch.memory.caveats.shared import CAVEATS_FOLDER
+from anchorwatch.memory.projects import Project
+from anchorwatch.source.syntax import SourceFile
+
+
+def is_our_yaml(path: str) -> bool:
+    is_caveat = path.startswith(f"{CAVEATS_FOLDER}/") and path.endswith((".yaml", ".yml"))
+    return is_caveat or path in (ANCHORS_FILE, MAP_FILE)
+
+
+def yaml_remarks(
+    project: Project, source: SourceFile, reviews: Mapping[str, str], buffers: Mapping[str, bytes]
+) -> list[Notice]:
+    """`reviews` gives the reason for each anchor that is due for one."""
+    if source.path == MAP_FILE:
+        return list(_map_remarks(project, source, buffers))
+    if source.path == ANCHORS_FILE:
+        from anchorwatch.drift.anchors_file import parse_anchors
+
+        anchors, problems = parse_anchors(source.data)
+        due = [review_notice(source, a.line, a, reviews[a.name]) for a in anchors if a.name in reviews]
+        return mistake_notices(source, problems) + due
+    from anchorwatch.memory.caveats.file_format import parse_caveat
+
+    return mistake_notices(source, parse_caveat(source.path, source.data)[2])
+
+
+def caveat_remarks(project: Project, source: SourceFile) -> list[Notice]:
+    from anchorwatch.memory.caveats.placing import place_caveats
+
+    remarks = []
+    for placed in place_caveats(project, source):
+        symbol = placed.symbol
+        start, end = (symbol.name_start, symbol.name_end) if symbol else line_extent(source, 1)
+        message = one_line(placed.message)
+        remarks.append(Notice("caveat", start, end, message, "caveat", subject=placed.caveat.id))
+    return remarks
+
+
+def evidence_remarks(project: Project, product_map: ProductMap, source: SourceFile) -> list[Notice]:
+    from anchorwatch.mapping.reality.verdicts import failures_in
+
+    remarks = []
+    for failure in failures_in(project, product_map, source):
+        check, evidence = failure.result.check, failure.evidence
+        start, end = (evidence.start, evidence.end) if evidence.end else line_extent(source, 1)
+        message = one_line(f"{failure.node.id}: {_claimed(check.claim, failure.result.detail())}")
+        related = (product_map.path, check.line, "The check is here")
+        remarks.append(Notice("warning", start, end, message, "map", related))
+    return remarks
+
+
+def _map_remarks(
+    project: Project, source: SourceFile, buffers: Mapping[str, bytes]
+) -> Iterable[Notice]:
+    from anchorwatch.mapping.mapfile.loading import parse_map
+    from anchorwatch.mapping.reality.verdicts import reconcile
+
+    product_map = parse_map(source.path, source.data)
+    yield from mistake_notices(source, product_map.problems)
+    for verdict in reconcile(project, product_map, buffers=buffers).values():
+        for result in verdict.results:
+            # A check that is itself wrong is among the mistakes.
+            if result.ok is False or (result.error and not result.check.error):
+                message = f"{verdict.node.id}: {_claimed(result.check.claim, result.detail())}"
+                notice = on_line(source, result.check.line, "warning", message, "map")
+                places = ((one.path, one.line, one_line(one.text)) for one in result.evidence)
+                yield notice._replace(related=next(places, None))
+
+
+def _claimed(claim: str, detail: str) -> str:
+    return f"the map says “{claim}”, but: {detail}" if claim else detail

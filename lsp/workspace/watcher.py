@@ -1,0 +1,144 @@
+"""Noticing what other processes wrote. One look is a few `stat` calls and one pragma.
+
+Everything here runs on one thread, since SQLite's `data_version` belongs to a connection.
+"""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from math import inf
+
+from anchorwatch.drift.anchors import ANCHORS_FILE
+from anchorwatch.drift.resolutions import RESOLUTIONS_FOLDER
+from anchorwatch.drift.survey import Survey
+from anchorwatch.mapping.model import ProductMap
+from anchorwatch.mapping.territory import MAP_FILE
+from anchorwatch.memory.caveats.shared import CAVEATS_FOLDER
+from anchorwatch.memory.history.commits import file_stamp
+from anchorwatch.memory.projects import Project, locate
+from anchorwatch.memory.proposals import Proposal, open_proposals
+from anchorwatch.memory.store.connection import select_rows, store_path
+from anchorwatch.source.checkouts import Checkout
+from anchorwatch.source.errors import StoreError
+from anchorwatch.source.listing import is_ignored
+from anchorwatch.source.times import DAY
+
+_WATCHED = (ANCHORS_FILE, RESOLUTIONS_FOLDER, MAP_FILE, ".gitignore", ".git/config")
+_WATCHED_IN_GIT = ("HEAD", "index", "logs/HEAD", "info/exclude")
+
+
+@dataclass
+class Snapshot:
+    """A project's anchors, log, proposals and map at one moment."""
+
+    survey: Survey
+    proposals: list[Proposal]
+    product_map: ProductMap | None
+    files: object  # the stamps of the files that it was read from
+    expires_at: float  # when time alone changes a state
+
+    @property
+    def signature(self) -> object:
+        """Equal for two snapshots whose audits would be equal."""
+        survey = self.survey
+        logs = [(a.key, a.spec, len(survey.log_of(a))) for a in survey.rulebook.anchors]
+        proposals = [proposal.id for proposal in self.proposals]
+        return logs, proposals, self.files, self.expires_at, str(survey.store_error)
+
+
+@dataclass(frozen=True)
+class Place:
+    root: str
+    path: str
+    is_ignored: bool
+
+
+@dataclass
+class Look:
+    places: dict[str, Place]  # of every folder and file that was asked about
+    snapshots: dict[str, Snapshot] = field(default_factory=dict)  # by root, those that are new
+
+
+class Watcher:
+    def __init__(self) -> None:
+        self._store: object = None
+        self._snapshots: dict[str, Snapshot] = {}
+        self._places: dict[str, Place] = {}
+
+    def look(self, folders: list[str], files: list[str], reread: set[str]) -> Look:
+        """`reread` are roots to read again, whatever their stamps say."""
+        store = _store_stamp()
+        has_store_changed, self._store = store != self._store, store
+        moved = {
+            root
+            for root, old in self._snapshots.items()
+            if root in reread or old.files != _files_stamp(old.survey.project.checkout)
+        }
+        places = {}
+        for file in (*folders, *files):
+            known = self._places.get(file)
+            # Outside git, the store says where a project begins.
+            if known is None or known.root in moved or (has_store_changed and self._is_plain(known)):
+                known = _place(file, folders)
+            places[file] = known
+        look, kept, now = Look(places), {}, time.time()
+        for root in {place.root for place in places.values()}:
+            old = self._snapshots.get(root)
+            if old is None or has_store_changed or root in moved or now >= old.expires_at:
+                look.snapshots[root] = old = take_snapshot(locate(root, root))
+            kept[root] = old
+        self._places, self._snapshots = places, kept
+        return look
+
+    def _is_plain(self, place: Place) -> bool:
+        return not self._snapshots[place.root].survey.project.checkout.git_dir
+
+
+def project_of(file: str, folders: list[str]) -> Project:
+    real = os.path.join(os.path.realpath(file), "")
+    around = [folder for folder in folders if real.startswith(os.path.join(folder, ""))]
+    return locate(file, max(around, key=len, default=None))
+
+
+def _place(file: str, folders: list[str]) -> Place:
+    if not os.path.isabs(file):  # An untitled buffer belongs to the first folder.
+        return Place(project_of((folders or [os.getcwd()])[0], folders).root, file, False)
+    checkout = project_of(file, folders).checkout
+    path = checkout.relative(file) or ""
+    return Place(checkout.root, path, bool(path) and is_ignored(checkout, path))
+
+
+def take_snapshot(project: Project) -> Snapshot:
+    files = _files_stamp(project.checkout)  # first, so that a write during the reading is seen
+    survey = Survey(project)
+    proposals = []
+    with suppress(StoreError):  # The survey holds the same error.
+        proposals = [] if survey.store_error else open_proposals(project)
+    product_map = None
+    if os.path.lexists(project.checkout.absolute(MAP_FILE)):
+        from anchorwatch.mapping.mapfile.loading import load_map
+
+        product_map = load_map(project)
+    anchors = survey.rulebook.anchors
+    moments = [entry.until for anchor in anchors for entry in survey.log_of(anchor)]
+    if any(anchor.review_after or anchor.cadence for anchor in anchors):
+        moments.append((survey.now // DAY + 1) * DAY)
+    expires_at = min((moment for moment in moments if moment > survey.now), default=inf)
+    return Snapshot(survey, proposals, product_map, files, expires_at)
+
+
+def _store_stamp() -> object:
+    try:
+        return os.stat(store_path()).st_ino, select_rows("PRAGMA data_version")
+    except (StoreError, OSError) as error:
+        return str(error)
+
+
+def _files_stamp(checkout: Checkout) -> object:
+    paths = [checkout.absolute(path) for path in _WATCHED]
+    if checkout.git_dir:
+        paths += [os.path.join(checkout.git_dir, name) for name in _WATCHED_IN_GIT]
+    with suppress(OSError), os.scandir(checkout.absolute(CAVEATS_FOLDER)) as entries:
+        paths += sorted(entry.path for entry in entries)
+    return [(path, file_stamp(path)) for path in paths]

@@ -1,0 +1,140 @@
+import pytest
+
+from anchorwatch.drift.declaring import declare
+from anchorwatch.drift.status import project_status
+from support.lsp import Editor, Refused
+
+
+def log_of(repo, name):
+    return next(a for a in project_status(repo.project).anchors if a.anchor_id == name).resolutions
+
+
+def test_fix_replaces_the_term(editor):
+    editor.open("a.py", 'x = "😀"; import requests\n')
+    editor.run(editor.action("a.py", 0, 18, "Fix: replace with `httpx`"))
+    assert editor.text("a.py") == 'x = "😀"; import httpx\n'
+    assert editor.diagnostics("a.py") == []
+
+
+def test_fix_removes_the_statement_and_leaves_valid_code(editor):
+    editor.open("a.py", "def load():\n    import pickle\n")
+    editor.run(editor.action("a.py", 1, 0, "Fix: remove the statement"))
+    assert editor.text("a.py") == "def load():\n    pass\n"
+
+
+def test_a_saved_fix_is_logged(anchored, editor):
+    anchored.write({"a.py": "import requests\n"})
+    declare(anchored.project, {"statement": "Be kind"}, "tester")
+    editor.open("a.py")
+    editor.command("status")
+    editor.run(editor.action("a.py", 0, 8, "Fix"))
+    editor.save("a.py")
+    [project] = editor.command("status")["projects"]
+    [anchor] = [one for one in project["anchors"] if one["anchor_id"] == "http-client"]
+    assert [entry["action"] for entry in anchor["resolutions"]] == ["fix"]
+
+
+def test_rewrites_fix_one_or_all(anchored, editor):
+    rule = {"pattern": "fetch($URL)", "language": "python", "rewrite": "get($URL, timeout=5)"}
+    declare(anchored.project, {"statement": "Time out"} | rule, "tester")
+    editor.open("a.py", "fetch(a)\nfetch(b)\nfetch(c)\nimport pickle\n")
+    editor.run(editor.action("a.py", 0, 0, "Fix: replace with `get(a, timeout=5)`"))
+    [on_save] = editor.actions("a.py", 0, 0, only=["source.fixAll"])
+    assert len(on_save["edit"]["documentChanges"][0]["edits"]) == 2
+    editor.run(editor.action("a.py", 1, 0, "Fix all"))
+    assert editor.text("a.py") == "".join(f"get({x}, timeout=5)\n" for x in "abc") + "import pickle\n"
+
+
+def test_acknowledge_holds_that_finding_until_it_is_reopened(editor):
+    editor.open("a.py", "import pickle\n")
+    editor.run(editor.action("a.py", 0, 8, "Acknowledge no-pickle for 7 days"))
+    editor.diagnostics("a.py", lambda found: found[0]["severity"] == 4)
+    editor.edit("a.py", (1, 0), (1, 0), "pickle.loads(b)\n")
+    assert [one["severity"] for one in editor.diagnostics("a.py")] == [4, 1]
+    editor.run(editor.action("a.py", 0, 8, "Reopen"))
+    editor.diagnostics("a.py", lambda found: [one["severity"] for one in found] == [1, 1])
+
+
+def test_dismiss_covers_one_finding_and_can_be_undone(editor):
+    editor.open("a.py", "import pickle\npickle.loads(b)\n")
+    editor.run(editor.action("a.py", 0, 8, "Dismiss"))
+    [left] = editor.codes("a.py", ["no-pickle"])
+    assert left["range"]["start"]["line"] == 1
+    editor.run(editor.action("a.py", 0, 8, "Reopen"))
+    editor.codes("a.py", ["no-pickle", "no-pickle"])
+
+
+def test_supersede_records_a_reason_and_a_successor(anchored, editor):
+    editor.open("a.py", "import pickle\n")
+    editor.run(editor.action("a.py", 0, 8, "Supersede no-pickle with http-client"))
+    editor.codes("a.py", [])
+    editor.run(editor.action("a.py", 0, 8, "Reopen"))
+    editor.codes("a.py", ["no-pickle"])
+    entry = log_of(anchored, "no-pickle")[0]
+    assert (entry.superseded_by, entry.rationale) == ("http-client", "Replaced by http-client")
+
+
+def test_any_successor_can_be_chosen_from_a_list(anchored):
+    for name in ("first", "second"):
+        declare(anchored.project, {"name": name, "statement": name}, "tester")
+    with Editor(anchored.root, capabilities={"window": {"showMessage": {}}}) as editor:
+        editor.open("a.py", "import pickle\n")
+        action = editor.action("a.py", 0, 8, "Supersede no-pickle with another")
+        assert editor.run(action) is None  # the question was cancelled
+        editor.replies["window/showMessageRequest"] = {"title": "first"}
+        assert editor.run(action)["message"] == "no-pickle is superseded by first."
+
+
+def test_a_client_that_prompts_gets_one_action_of_each_kind(anchored):
+    with Editor(anchored.root, options={"clientPrompts": True}) as editor:
+        editor.open("a.py", "import pickle\n")
+        actions = editor.actions("a.py", 0, 8, only=["quickfix"])
+        kinds = [action["title"].split()[0] for action in actions]
+        assert kinds == ["Fix:", "Acknowledge", "Dismiss", "Supersede"]
+        assert actions[3]["command"]["arguments"][0]["successors"] == ["http-client"]
+        editor.run(actions[1], rationale="Until the migration", review_after="2999-01-01")
+        assert editor.messages() == []
+    [entry] = log_of(anchored, "no-pickle")
+    assert (entry.rationale, entry.until) == ("Until the migration", "2999-01-01")
+
+
+@pytest.mark.parametrize("title", ["Fix", "Acknowledge", "Dismiss"])
+def test_a_stale_action_changes_nothing_and_says_why(anchored, editor, title):
+    editor.open("a.py", "import requests\n")
+    action = editor.action("a.py", 0, 8, title)
+    editor.set_text("a.py", "import os\nimport requests\n")
+    with pytest.raises(Refused, match="the file has changed"):
+        editor.run(action)
+    assert "Nothing was changed" in editor.messages()[0]
+    assert editor.text("a.py") == "import os\nimport requests\n"
+    assert log_of(anchored, "http-client") == []
+
+
+def test_the_fix_of_a_superseded_anchor_is_stale(editor):
+    editor.open("a.py", "import requests\n")
+    fix = editor.action("a.py", 0, 8, "Fix")
+    editor.run(editor.action("a.py", 0, 8, "Supersede"))
+    with pytest.raises(Refused, match="no longer there"):
+        editor.run(fix)
+
+
+def test_bad_arguments_are_named(editor):
+    root = editor.root.as_uri()
+    with pytest.raises(Refused, match="anchor must be text"):
+        editor.command("dismiss", uri=root, anchor=3)
+    with pytest.raises(Refused, match="This project has: no-pickle, http-client"):
+        editor.command("dismiss", uri=root, anchor="nope")
+    with pytest.raises(Refused, match="uri must be"):
+        editor.command("declare", uri="nonsense", fields={})
+    with pytest.raises(Refused, match="position"):
+        editor.request("textDocument/hover", textDocument={"uri": root})
+
+
+def test_try_counts_and_declare_puts_in_force(anchored, editor):
+    anchored.write({"a.py": "import marshal\n"})
+    editor.open("a.py")
+    fields = {"name": "no-marshal", "statement": "No marshal", "violation_signal": ["marshal"]}
+    assert editor.command("try", uri=editor.uri("a.py"), fields=fields)["finding_count"] == 1
+    assert editor.diagnostics("a.py") == []
+    editor.command("declare", uri=editor.root.as_uri(), fields=fields)
+    editor.codes("a.py", ["no-marshal"])
