@@ -116,7 +116,9 @@ class Session:
         async with self._looking:
             buffers, reread, self._reread = list(self.buffers.values()), self._reread, set()
             files = [buffer.file for buffer in buffers]
-            look = await self.in_thread("watch", self._watcher.look, self.client.folders, files, reread)
+            look = await self.in_thread(
+                "watch", self._watcher.look, self.client.folders, files, reread
+            )
             self._take(look, buffers, reread)
 
     async def _poll(self) -> None:
@@ -132,7 +134,9 @@ class Session:
 
     def _take(self, look: Look, buffers: list[Buffer], reread: set[str]) -> None:
         audits = [
-            root for root, snapshot in look.snapshots.items() if self._adopt(snapshot, root in reread)
+            root
+            for root, snapshot in look.snapshots.items()
+            if self._adopt(snapshot, root in reread)
         ]
         stale = []
         for buffer in buffers:

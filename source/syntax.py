@@ -40,6 +40,11 @@ class SourceFile:
             self._stale_tree = None
         return self._tree
 
+    @property
+    def has_parsed_error(self) -> bool:
+        """Whether it has been parsed, and not cleanly. Asking does not parse it."""
+        return self._tree is not None and self._tree.root_node.has_error
+
     def edited(self, start: int, end: int, text: bytes) -> SourceFile:
         """The file with one span replaced. Its parse reuses what did not change."""
         after = SourceFile(self.path, self.data[:start] + text + self.data[end:])

@@ -33,4 +33,7 @@ def set_capture(checkout: Checkout, is_on: bool) -> None:
 def _markers(checkout: Checkout) -> set[str]:
     """A marker in the clone's own folder covers its worktrees too."""
     clone, name = os.path.split(checkout.common_dir)
-    return {checkout.absolute(MARKER), os.path.join(clone if name == ".git" else checkout.root, MARKER)}
+    return {
+        checkout.absolute(MARKER),
+        os.path.join(clone if name == ".git" else checkout.root, MARKER),
+    }

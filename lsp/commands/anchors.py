@@ -25,7 +25,9 @@ async def try_anchor(call: Call) -> Declared:
 
 async def declare_anchor(call: Call) -> Declared:
     fields = call.field("fields", dict)
-    return await _announce(call, await call.work(declare, await call.project(), fields, current_actor()))
+    return await _announce(
+        call, await call.work(declare, await call.project(), fields, current_actor())
+    )
 
 
 async def accept_proposal(call: Call) -> Declared:
@@ -54,6 +56,8 @@ def _accept(project: Project, proposal_id: int) -> Declared:
 
 
 async def _announce(call: Call, declared: Declared) -> Declared:
-    flagged = f"{declared.anchor_id} is in force, with {counted(declared.finding_count, 'finding')}."
+    flagged = (
+        f"{declared.anchor_id} is in force, with {counted(declared.finding_count, 'finding')}."
+    )
     await call.done(" ".join([flagged, *declared.warnings]))
     return declared

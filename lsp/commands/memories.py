@@ -97,7 +97,9 @@ async def _story(call: Call, is_markdown: bool, limit: int) -> tuple[str, str]:
 def _symbol_on(source: SourceFile, line: int) -> Symbol | None:
     """The innermost definition around a line, which counts from 0."""
     start, end = line_extent(source, line + 1)
-    around = [s for s in symbols_in(source, (start, end + 1)) if s.first_line <= line + 1 <= s.last_line]
+    around = [
+        s for s in symbols_in(source, (start, end + 1)) if s.first_line <= line + 1 <= s.last_line
+    ]
     return around[-1] if around else None
 
 

@@ -57,7 +57,9 @@ class _Menu:
         self.client, self.publisher = session.client, session.publisher
         self.view, self.buffer = view, buffer
 
-    def at(self, start: int, end: int, with_history: bool) -> list[types.Command | types.CodeAction]:
+    def at(
+        self, start: int, end: int, with_history: bool
+    ) -> list[types.Command | types.CodeAction]:
         actions = []
         findings = self._near(self.buffer.findings, start, end)
         for finding in findings:
@@ -107,7 +109,9 @@ class _Menu:
         """Those under the cursor or the selection; with none, those of its line."""
         line = self.buffer.source.line_of(start)
         touched = [finding for finding in findings if finding.start <= end and start <= finding.end]
-        return (touched or [finding for finding in findings if finding.line == line])[:_MAX_FINDINGS]
+        return (touched or [finding for finding in findings if finding.line == line])[
+            :_MAX_FINDINGS
+        ]
 
     def _on_finding(self, finding: Finding) -> Iterator[_Offer]:
         name = finding.anchor.name
@@ -178,7 +182,9 @@ class _Menu:
 
 
 def _fix_all(fixes: list[Fix]) -> _Offer:
-    return _Offer(f"Fix all in this file: {counted(len(fixes), 'replacement')}", "fixAll", {}, fixes)
+    return _Offer(
+        f"Fix all in this file: {counted(len(fixes), 'replacement')}", "fixAll", {}, fixes
+    )
 
 
 def _is_asked(kind: str, only: Sequence[str]) -> bool:

@@ -37,7 +37,9 @@ def tell_story(
     if timeline.intents:
         commits = counted(timeline.commits, "commit") if timeline.commits else ""
         edits = counted(timeline.edits, "agent edit") if timeline.edits else ""
-        page.heading(f"History of {symbol.qualified_name if symbol else source.path}", commits, edits)
+        page.heading(
+            f"History of {symbol.qualified_name if symbol else source.path}", commits, edits
+        )
         page.items([_line(intent, limit * _CHARACTERS_BY_INTENT) for intent in timeline.intents])
         if (more := timeline.total - len(timeline.intents)) > 0:
             page.paragraph(f"…and {more:,} earlier.")

@@ -88,7 +88,9 @@ class Publisher:
     def closed_files(self) -> dict[str, tuple[str, str, Placed]]:
         """The root, the path and the notices of each, by URI."""
         files = {}
-        for root, view in self._views.items() if self._client.settings.workspace_diagnostics else ():
+        for root, view in (
+            self._views.items() if self._client.settings.workspace_diagnostics else ()
+        ):
             open_paths = {buffer.path for buffer in view.buffers.values()}
             base = self.uri_of(root, "").rstrip("/")
             for path, placed in view.auditor.latest.files.items() if view.auditor.latest else ():
@@ -100,7 +102,9 @@ class Publisher:
         async with self._turn:
             files = self.closed_files()
             gone = {uri: ("", "", Placed()) for uri in self._closed if uri not in files}
-            changed = [item for item in (files | gone).items() if item[1][2] != self._closed.get(item[0])]
+            changed = [
+                item for item in (files | gone).items() if item[1][2] != self._closed.get(item[0])
+            ]
             for count, (uri, (root, path, placed)) in enumerate(changed, 1):
                 view = self._views.get(root)
                 if view and any(buffer.path == path for buffer in view.buffers.values()):

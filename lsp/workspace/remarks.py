@@ -31,7 +31,9 @@ def yaml_remarks(
         from anchorwatch.drift.anchors_file import parse_anchors
 
         anchors, problems = parse_anchors(source.data)
-        due = [review_notice(source, a.line, a, reviews[a.name]) for a in anchors if a.name in reviews]
+        due = [
+            review_notice(source, a.line, a, reviews[a.name]) for a in anchors if a.name in reviews
+        ]
         return mistake_notices(source, problems) + due
     from anchorwatch.memory.caveats.file_format import parse_caveat
 

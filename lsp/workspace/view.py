@@ -84,7 +84,9 @@ class ProjectView:
         for proposal in self.snapshot.proposals:
             path, _, line = proposal.source.rpartition(":")
             is_here = path == source.path and line.isdecimal()
-            if is_here or (is_first and placeless < MAX_PLACELESS_PROPOSALS and not self._has(path)):
+            if is_here or (
+                is_first and placeless < MAX_PLACELESS_PROPOSALS and not self._has(path)
+            ):
                 placeless += not is_here
                 message = f"Proposed, and not in force: {proposal.statement}"
                 notice = on_line(source, int(line) if is_here else 1, "review", message, "proposal")

@@ -79,7 +79,11 @@ class Watcher:
         for file in (*folders, *files):
             known = self._places.get(file)
             # Outside git, the store says where a project begins.
-            if known is None or known.root in moved or (has_store_changed and self._is_plain(known)):
+            if (
+                known is None
+                or known.root in moved
+                or (has_store_changed and self._is_plain(known))
+            ):
                 known = _place(file, folders)
             places[file] = known
         look, kept, now = Look(places), {}, time.time()

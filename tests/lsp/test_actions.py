@@ -42,7 +42,9 @@ def test_rewrites_fix_one_or_all(anchored, editor):
     [on_save] = editor.actions("a.py", 0, 0, only=["source.fixAll"])
     assert len(on_save["edit"]["documentChanges"][0]["edits"]) == 2
     editor.run(editor.action("a.py", 1, 0, "Fix all"))
-    assert editor.text("a.py") == "".join(f"get({x}, timeout=5)\n" for x in "abc") + "import pickle\n"
+    assert (
+        editor.text("a.py") == "".join(f"get({x}, timeout=5)\n" for x in "abc") + "import pickle\n"
+    )
 
 
 def test_acknowledge_holds_that_finding_until_it_is_reopened(editor):

@@ -41,7 +41,9 @@ class Editor:
         self.process = subprocess.Popen(command, cwd=self.root, stdin=pipe, stdout=pipe)
         threading.Thread(target=self._read, daemon=True).start()
         extra = capabilities or {}
-        merged = {key: CAPABILITIES.get(key, {}) | extra.get(key, {}) for key in CAPABILITIES | extra}
+        merged = {
+            key: CAPABILITIES.get(key, {}) | extra.get(key, {}) for key in CAPABILITIES | extra
+        }
         self.capabilities = self.request(
             "initialize",
             processId=os.getpid(),
@@ -77,7 +79,9 @@ class Editor:
         uri = self.uri(name)
         old = self.texts[uri]
         self.texts[uri] = old[: _index(old, *start)] + text + old[_index(old, *end) :]
-        self.change(name, {"range": {"start": _position(start), "end": _position(end)}, "text": text})
+        self.change(
+            name, {"range": {"start": _position(start), "end": _position(end)}, "text": text}
+        )
 
     def set_text(self, name, text):
         self.texts[self.uri(name)] = text
@@ -127,18 +131,24 @@ class Editor:
     def actions(self, name, line, column, **context):
         span = dict.fromkeys(("start", "end"), _position((line, column)))
         document, context = {"uri": self.uri(name)}, {"diagnostics": []} | context
-        return self.request("textDocument/codeAction", textDocument=document, range=span, context=context)
+        return self.request(
+            "textDocument/codeAction", textDocument=document, range=span, context=context
+        )
 
     def action(self, name, line, column, title):
         """The first action whose title starts so."""
-        return next(one for one in self.actions(name, line, column) if one["title"].startswith(title))
+        return next(
+            one for one in self.actions(name, line, column) if one["title"].startswith(title)
+        )
 
     def run(self, action, **added):
         command = action["command"]
         return self.command(command["command"].partition(".")[2], **command["arguments"][0] | added)
 
     def command(self, name, /, **argument):
-        return self.request("workspace/executeCommand", command=f"anchorwatch.{name}", arguments=[argument])
+        return self.request(
+            "workspace/executeCommand", command=f"anchorwatch.{name}", arguments=[argument]
+        )
 
     def sent(self, method):
         """The parameters of each such message so far."""
@@ -202,7 +212,9 @@ class Editor:
 
 def span_of(ranged):
     """The (line, column) at which a diagnostic or an edit starts, and that at which it ends."""
-    return tuple((ranged["range"][e]["line"], ranged["range"][e]["character"]) for e in ("start", "end"))
+    return tuple(
+        (ranged["range"][e]["line"], ranged["range"][e]["character"]) for e in ("start", "end")
+    )
 
 
 def _position(pair):
