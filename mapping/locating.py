@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from anchorwatch.mapping.model import Node, ProductMap
 from anchorwatch.mapping.territory import is_within, owners
+from anchorwatch.memory.memories.words import index_words, query_words
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.source.errors import BadInput
@@ -26,9 +27,7 @@ REASONS = {
     "topic": "it speaks of {subject}",
     "id": "named by its id",
 }
-_WORD = re.compile(r"([\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+)|[^\W_\u3040-\ud7af]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ation|ing|ed|es|s|e)$")
-_FILLER = frozenset(("a", "an", "and", "for", "i", "in", "is", "it", "of", "on", "the", "to"))
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def locate_path(project: Project, product_map: ProductMap, path: str) -> list[Ma
 
 def locate_topic(product_map: ProductMap, topic: str) -> list[Match]:
     """Rank nodes by the topic's words. Rare words weigh more, and an id more than a statement."""
-    asked = _words(topic[:2000])
+    asked = {_ENDING.sub("", word): word for word in query_words(topic[:2000])}
     weights = {node: _weights(product_map, node, asked) for node in product_map.nodes.values()}
     spread = Counter(word for found in weights.values() for word in found)
     scores = {
@@ -134,16 +133,9 @@ def _weights(product_map: ProductMap, node: Node, asked: dict[str, str]) -> dict
     details = [node.note, node.why, node.stage, product_map.stage_label(node)]
     details += node.territory.files + [f"{check.claim} {check.sought}" for check in node.checks]
     texts = {1: " ".join(details), 2: " ".join([node.statement, *node.facets]), 4: node.id}
-    weights = {word: weight for weight, text in texts.items() for word in _words(text)}
-    return {word: weights[word] for word in asked if word in weights}
-
-
-def _words(text: str) -> dict[str, str]:
-    """Each word as it is compared, with how it was written. Unspaced scripts give pairs."""
-    words: dict[str, str] = {}
-    for found in _WORD.finditer(text.casefold()):
-        if run := found[1]:
-            words |= {run[i : i + 2]: run[i : i + 2] for i in range(max(len(run) - 1, 1))}
-        elif found[0] not in _FILLER:
-            words[_ENDING.sub("", found[0])] = found[0]
-    return words
+    weights = {
+        _ENDING.sub("", word): weight
+        for weight, text in texts.items()
+        for word in index_words(text)
+    }
+    return {stem: weights[stem] for stem in asked if stem in weights}

@@ -24,6 +24,11 @@ def shared_caveats(checkout: Checkout, keys: set[str]) -> list[Caveat]:
     return [Caveat(*entry["fields"]) for entry in entries if not keys.isdisjoint(entry["keys"])]
 
 
+def all_shared_caveats(checkout: Checkout) -> list[Caveat]:
+    """Every one that is in force."""
+    return [Caveat(*entry["fields"]) for entry in _load(checkout)["caveats"] if entry["keys"]]
+
+
 def shared_caveat(checkout: Checkout, name: str) -> tuple[Caveat, str] | None:
     """A caveat, whether in force or retired, and its file."""
     named = (entry for entry in _load(checkout)["caveats"] if entry["fields"][0] == name)
