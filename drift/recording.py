@@ -85,8 +85,9 @@ def notice_fixes(
     with writing():
         # Looked at again under the lock, so that two processes log one fix once.
         for anchor, present, gone, ends in _changes(survey, findings, spare_covered):
-            row = {"project_id": project.id, "branch": survey.branch, "anchor_key": anchor.key}
-            SightingRow.replace(**row, rule=rule_checksum(anchor), findings=present).execute()
+            row: dict[str, Any] = {"project_id": project.id, "branch": survey.branch, "anchor_key": anchor.key}
+            row |= {"rule": rule_checksum(anchor), "findings": present}
+            SightingRow.insert(row).on_conflict_replace().execute()
             if gone:
                 is_claimed = reported is not None and reported[0] is anchor
                 _, actor, why = reported if reported and is_claimed else (anchor, WATCHER, "")

@@ -1,0 +1,1 @@
+"""The verdict on what an agent is about to do. The hook imports this, so it stays light."""

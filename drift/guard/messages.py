@@ -1,0 +1,70 @@
+"""The guard's words to an agent: the decision, the reason, the line and the way out."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from anchorwatch.drift.anchors import Anchor
+    from anchorwatch.drift.findings import Finding
+
+MAX_MESSAGE = 6000  # below every agent's cap on a hook's text
+_SHOWN_ANCHORS = 5
+_SHOWN_PLACES = 3
+
+BLOCKED = "Anchorwatch blocked this: it breaks a recorded decision."
+WARNED = "Anchorwatch: this goes against a recorded decision."
+WAY_OUT = (
+    "Make the change in a way that keeps the decision. If it no longer holds, do not work around"
+    " it: ask the user, who can supersede or soften it (resolve_drift, or `anchorwatch resolve`)."
+)
+
+
+class Breach:
+    """One place where an action breaks an anchor."""
+
+    def __init__(self, anchor: Anchor, place: str, instead: str = "") -> None:
+        self.anchor = anchor
+        self.place = place
+        self.instead = instead or anchor.replacement
+
+    @classmethod
+    def of(cls, finding: Finding) -> Breach:
+        assert finding.source is not None
+        line = finding.excerpt(finding.source)[0].strip()
+        return cls(finding.anchor, f"{finding.path}:{finding.line}: {line}", finding.rewrite or "")
+
+
+def describe_breaches(heading: str, breaches: Sequence[Breach]) -> str:
+    groups: dict[Anchor, list[Breach]] = {}
+    for breach in breaches:
+        groups.setdefault(breach.anchor, []).append(breach)
+    lines = [heading]
+    for anchor, own in list(groups.items())[:_SHOWN_ANCHORS]:
+        lines += ["", f"[{anchor.name}] {clipped(anchor.statement, 300)}"]
+        lines += [f"Why: {clipped(anchor.rationale, 300)}"] if anchor.rationale else []
+        lines += [f"  {clipped(breach.place, 200)}" for breach in own[:_SHOWN_PLACES]]
+        lines += _more(len(own) - _SHOWN_PLACES, "  and {} more")
+        lines += [f"Use instead: {clipped(own[0].instead, 150)}"] if own[0].instead else []
+    lines += _more(len(groups) - _SHOWN_ANCHORS, "\nAnd {} more: run `anchorwatch check`.")
+    return "\n".join(lines)[: MAX_MESSAGE - len(WAY_OUT) - 2] + f"\n\n{WAY_OUT}"
+
+
+def summary(anchor: Anchor) -> str:
+    """An anchor on one line."""
+    parts = [f"[{anchor.name}] {clipped(anchor.statement, 300)}"]
+    parts += [f"why: {clipped(anchor.rationale, 200)}"] if anchor.rationale else []
+    if rule := [*anchor.violation_signal, anchor.pattern][: -1 if not anchor.pattern else None]:
+        parts.append(f"avoid: {clipped(', '.join(rule), 120)}")
+    parts += [f"in: {clipped(', '.join(anchor.affects), 120)}"] if anchor.affects else []
+    return " | ".join(parts)
+
+
+def clipped(text: str, length: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def _more(count: int, template: str) -> list[str]:
+    return [template.format(count)] if count > 0 else []

@@ -1,0 +1,137 @@
+"""Playing actions through in memory, to learn what they would write and run."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from anchorwatch.drift.guard.actions import (
+    ApplyPatch,
+    CallTool,
+    EditCell,
+    EditFile,
+    RunCommand,
+    WriteFile,
+)
+from anchorwatch.source.files import MAX_FILE_BYTES, TooLarge, as_source, read_source, to_utf8
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from anchorwatch.drift.guard.actions import Action
+    from anchorwatch.drift.guard.shell.parsing import Command
+
+
+class Draft:
+    """A file as it is, and as it would be."""
+
+    def __init__(self, path: str) -> None:
+        self.old_path = path
+        self.is_too_large = False
+        try:
+            self.before = read_source(path) or b""
+        except TooLarge:
+            self.before, self.is_too_large = b"", True
+        self.after = self.before
+
+
+class Rehearsal:
+    def __init__(self, actions: Sequence[Action]) -> None:
+        self.drafts: dict[str, Draft] = {}
+        self.commands: list[Command] = []
+        self.unknown_writes: list[str] = []  # files that get a program's output
+        self.calls: list[CallTool] = []
+        for action in actions:
+            match action:
+                case WriteFile():
+                    self._write(action.path, action.content)
+                case EditFile():
+                    self._edit(action)
+                case EditCell():
+                    self._edit_cell(action)
+                case ApplyPatch():
+                    self._patch(action.text, action.cwd)
+                case RunCommand():
+                    self._run(action)
+                case CallTool():
+                    self.calls.append(action)
+        for draft in self.drafts.values():
+            draft.is_too_large |= len(draft.after) > MAX_FILE_BYTES
+
+    def _draft(self, path: str) -> Draft:
+        path = os.path.realpath(path)
+        if path not in self.drafts:
+            self.drafts[path] = Draft(path)
+        return self.drafts[path]
+
+    def _write(self, path: str, content: str, append: bool = False) -> None:
+        draft = self._draft(path)
+        draft.after = (draft.after if append else b"") + (as_source(to_utf8(content)) or b"")
+
+    def _edit(self, action: EditFile) -> None:
+        draft = self._draft(action.path)
+        for old_text, new_text, everywhere in action.edits:
+            old, new = to_utf8(old_text), to_utf8(new_text)
+            if old not in draft.after:  # Agents read CRLF files with plain line ends.
+                draft.after, old = (text.replace(b"\r\n", b"\n") for text in (draft.after, old))
+            if not old:
+                draft.after += new
+            elif old in draft.after:
+                draft.after = draft.after.replace(old, new, -1 if everywhere else 1)
+            else:
+                self._edit_loosely(draft, old, new)
+
+    def _edit_loosely(self, draft: Draft, old: bytes, new: bytes) -> None:
+        """Some agents forgive wrong indentation. An edit that still does not fit will fail."""
+        from anchorwatch.source.patches import FilePatch
+
+        patch = FilePatch("update", draft.old_path)
+        patch.hunks[0].old, patch.hunks[0].new = _text(old).splitlines(), _text(new).splitlines()
+        if (patched := patch.apply(_text(draft.after))) is not None:
+            draft.after = to_utf8(patched)
+
+    def _edit_cell(self, action: EditCell) -> None:
+        draft = self._draft(action.path)
+        notebook = json.loads(_text(draft.after) or '{"cells": []}')
+        cells = notebook["cells"]
+        names = ((cell.get("id"), f"cell-{n}", str(n)) for n, cell in enumerate(cells))
+        index = next((n for n, own in enumerate(names) if action.cell_id in own), -1)
+        if action.mode == "delete":
+            del cells[index : index + 1]
+        elif action.mode == "insert" or index < 0:
+            cell = {"cell_type": action.cell_type or "code", "source": action.source}
+            cells.insert(index + 1, cell)
+        else:
+            cell_type = action.cell_type or cells[index].get("cell_type")
+            cells[index] |= {"cell_type": cell_type, "source": action.source.splitlines(True)}
+        draft.after = to_utf8(json.dumps(notebook, indent=1, ensure_ascii=False))
+
+    def _patch(self, text: str, cwd: str) -> None:
+        from anchorwatch.source.patches import parse_patch
+
+        for patch in parse_patch(text):
+            draft = self._draft(os.path.join(cwd, patch.path))
+            if (patched := patch.apply(_text(draft.after))) is not None:
+                draft.after = to_utf8(patched)
+            if patch.moved_to:
+                del self.drafts[os.path.realpath(os.path.join(cwd, patch.path))]
+                self.drafts[os.path.realpath(os.path.join(cwd, patch.moved_to))] = draft
+
+    def _run(self, action: RunCommand) -> None:
+        from anchorwatch.drift.guard.shell.parsing import read_script
+
+        script = read_script(action.command, action.cwd)
+        self.commands += script.commands
+        for path, text, append in script.writes:
+            if text is not None:
+                self._write(path, text, append)
+            else:
+                self.unknown_writes.append(path)
+        for command in script.commands:
+            if command.program in ("apply_patch", "applypatch"):
+                self._patch(command.stdin or "".join(command.arguments[:1]), command.cwd)
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="replace")

@@ -1,0 +1,71 @@
+"""What the guard remembers within one agent's session, in a small file. It writes no store."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from anchorwatch.memory.home import home_path, make_private_folder
+from anchorwatch.source.files import write_atomically
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_KEPT_SECONDS = 14 * 86400
+_COOL_DOWN_SECONDS = 2 * 3600  # for the agents that never tell us of a compaction
+
+
+class Session:
+    """A subagent has a context of its own, so it has cool-downs of its own.
+
+    With no id, nothing is remembered.
+    """
+
+    def __init__(self, session_id: str = "", agent_id: str = "") -> None:
+        name = "".join(filter(str.isalnum, session_id))[:100]
+        agent = "".join(filter(str.isalnum, agent_id))[:100]
+        self._path = home_path("sessions", f"{name}-{agent}.json") if name else ""
+        try:
+            with open(self._path, "rb") as file:
+                self._saved = file.read()
+            self.data: dict[str, Any] = dict(json.loads(self._saved))
+        except (OSError, ValueError, TypeError):
+            self._saved, self.data = b"{}", {}
+
+    @property
+    def is_kept(self) -> bool:
+        return bool(self._path)
+
+    def first_time(self, key: str) -> bool:
+        """True once, and again only after the cool-down."""
+        said, now = self.data.setdefault("said", {}), int(time.time())
+        if now - said.get(key, 0) < _COOL_DOWN_SECONDS:
+            return False
+        said[key] = now
+        return True
+
+    def reset(self) -> None:
+        """The agent has lost its context, so reminders are worth giving again."""
+        self.data.pop("said", None)
+
+    def save(self) -> None:
+        data = json.dumps(self.data).encode()
+        if not self._path or data == self._saved:
+            return
+        try:
+            make_private_folder(os.path.dirname(self._path))
+            write_atomically(self._path, data, mode=0o600, durable=False)
+        except OSError:
+            return  # A full disk costs a repeated reminder, and must not cost a denial.
+        self._saved = data
+
+
+def drop_old_sessions() -> None:
+    try:
+        for file in os.scandir(home_path("sessions")):
+            if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                os.unlink(file.path)
+    except OSError:
+        return  # There are none yet, or another process is dropping them.

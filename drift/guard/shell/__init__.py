@@ -1,0 +1,1 @@
+"""Reading shell commands: what runs, and what is written."""

@@ -1,0 +1,99 @@
+"""What git's changes add: the working tree since a commit, the index, or each past commit."""
+
+from __future__ import annotations
+
+import os
+
+from anchorwatch.drift.additions import FileChange, added_findings
+from anchorwatch.source.files import MAX_FILE_BYTES, TooLarge, as_source, read_source
+from anchorwatch.source.git import git_output, git_paths, read_blobs
+from anchorwatch.source.languages import language_of
+from anchorwatch.source.listing import is_ours
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from anchorwatch.drift.findings import Finding
+    from anchorwatch.drift.rulebook import Rulebook
+    from anchorwatch.drift.survey import Survey
+
+_RAW = ("-z", "--raw", "--no-abbrev", "--find-renames", "--no-ext-diff")
+_FILE_MODES = ("100644", "100755", "000000")  # no links, no submodules
+_BATCH = 200
+
+
+class _Entry:
+    """One file of a diff. A blob id of zeros is no file, or the file on disk."""
+
+    def __init__(self, old_path: str, path: str, old_blob: str, blob: str, on_disk: bool) -> None:
+        self.old_path, self.path = old_path, path
+        self.old_blob, self.blob = old_blob, blob
+        self.on_disk = on_disk
+
+
+def added_since(survey: Survey, commit: str, staged: bool = False) -> list[Finding]:
+    """With their states. An empty `commit` stands for a repository that has none yet."""
+    root = survey.project.root
+    base = commit or git_output(root, "hash-object", "-t", "tree", os.devnull)
+    fields = git_paths(root, "diff", *_RAW, *(["--cached"] if staged else []), base, "--")
+    entries = list(_entries(iter(fields), on_disk=not staged))
+    if not staged:
+        untracked = git_paths(root, "ls-files", "-z", "--others", "--exclude-standard")
+        entries += [_Entry(path, path, "0", "0", True) for path in untracked]
+    changes = list(_changes(root, entries, survey.rulebook, survey.unchecked))
+    added = {(f.anchor, f.path, f.start) for f in added_findings(changes, survey.rulebook)}
+    if not added:
+        return []
+    findings = [finding for change in changes for finding in survey.check(change.after)]
+    survey.findings()
+    return [f for f in findings if (f.anchor, f.path, f.start) in added]
+
+
+def added_by_commit(root: str, commit: str, rulebook: Rulebook) -> list[Finding]:
+    fields = git_paths(root, "diff-tree", "-r", "--root", "--no-commit-id", *_RAW, commit)
+    changes = _changes(root, list(_entries(iter(fields), on_disk=False)), rulebook, {})
+    return added_findings(list(changes), rulebook)
+
+
+def _entries(fields: Iterator[str], on_disk: bool) -> Iterator[_Entry]:
+    for header in fields:
+        old_mode, mode, old_blob, blob, status = header[1:].split()
+        old_path = next(fields)
+        path = next(fields) if status[0] in "RC" else old_path
+        if old_mode in _FILE_MODES and mode in _FILE_MODES:
+            yield _Entry(old_path, path, old_blob, blob, on_disk and status != "D")
+
+
+def _changes(
+    root: str, entries: list[_Entry], rulebook: Rulebook, unchecked: dict[str, str]
+) -> Iterator[FileChange]:
+    """Only the changes in which a term could be found, so that memory follows the findings."""
+    entries = [entry for entry in entries if not is_ours(entry.path)]
+    for start in range(0, len(entries), _BATCH):
+        batch = entries[start : start + _BATCH]
+        names = [name for entry in batch for name in (entry.old_blob, entry.blob) if name.strip("0")]
+        blobs = dict(zip(names, read_blobs(root, names), strict=True)) if names else {}
+        for entry in batch:
+            try:
+                before = _limited(blobs.get(entry.old_blob))
+                after = _from_disk(root, entry) if entry.on_disk else _limited(blobs.get(entry.blob))
+            except (TooLarge, OSError) as error:
+                language = language_of(entry.path)
+                if any(a.has_rule and a.covers(entry.path, language) for a in rulebook.anchors):
+                    unchecked[entry.path] = f"Not checked. {error}"
+                continue
+            if rulebook.structural or rulebook.terms.in_text(after) or rulebook.terms.in_text(before):
+                yield FileChange(entry.path, before, after, entry.old_path)
+
+
+def _from_disk(root: str, entry: _Entry) -> bytes:
+    path = os.path.join(root, entry.path)
+    return b"" if os.path.islink(path) else read_source(path) or b""
+
+
+def _limited(blob: bytes | None) -> bytes:
+    data = as_source(blob or b"") or b""
+    if len(data) > MAX_FILE_BYTES:
+        raise TooLarge
+    return data
