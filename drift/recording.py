@@ -85,7 +85,11 @@ def notice_fixes(
     with writing():
         # Looked at again under the lock, so that two processes log one fix once.
         for anchor, present, gone, ends in _changes(survey, findings, spare_covered):
-            row: dict[str, Any] = {"project_id": project.id, "branch": survey.branch, "anchor_key": anchor.key}
+            row: dict[str, Any] = {
+                "project_id": project.id,
+                "branch": survey.branch,
+                "anchor_key": anchor.key,
+            }
             row |= {"rule": rule_checksum(anchor), "findings": present}
             SightingRow.insert(row).on_conflict_replace().execute()
             if gone:

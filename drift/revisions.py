@@ -72,18 +72,26 @@ def _changes(
     entries = [entry for entry in entries if not is_ours(entry.path)]
     for start in range(0, len(entries), _BATCH):
         batch = entries[start : start + _BATCH]
-        names = [name for entry in batch for name in (entry.old_blob, entry.blob) if name.strip("0")]
+        names = [
+            name for entry in batch for name in (entry.old_blob, entry.blob) if name.strip("0")
+        ]
         blobs = dict(zip(names, read_blobs(root, names), strict=True)) if names else {}
         for entry in batch:
             try:
                 before = _limited(blobs.get(entry.old_blob))
-                after = _from_disk(root, entry) if entry.on_disk else _limited(blobs.get(entry.blob))
+                after = (
+                    _from_disk(root, entry) if entry.on_disk else _limited(blobs.get(entry.blob))
+                )
             except (TooLarge, OSError) as error:
                 language = language_of(entry.path)
                 if any(a.has_rule and a.covers(entry.path, language) for a in rulebook.anchors):
                     unchecked[entry.path] = f"Not checked. {error}"
                 continue
-            if rulebook.structural or rulebook.terms.in_text(after) or rulebook.terms.in_text(before):
+            if (
+                rulebook.structural
+                or rulebook.terms.in_text(after)
+                or rulebook.terms.in_text(before)
+            ):
                 yield FileChange(entry.path, before, after, entry.old_path)
 
 

@@ -64,7 +64,10 @@ def by_file(path: str, after: bytes, rulebook: Rulebook) -> list[Relaxation]:
 def _is_weaker(later: Anchor | None, anchor: Anchor) -> bool:
     if later is None or not later.is_hard:
         return True
-    lost, gained = set(anchor.affects) - set(later.affects), set(later.affects) - set(anchor.affects)
+    lost, gained = (
+        set(anchor.affects) - set(later.affects),
+        set(later.affects) - set(anchor.affects),
+    )
     is_narrower = any(glob.startswith("!") for glob in gained) or (
         later.globs.is_limited
         and (not anchor.globs.is_limited or any(not glob.startswith("!") for glob in lost))
@@ -72,7 +75,10 @@ def _is_weaker(later: Anchor | None, anchor: Anchor) -> bool:
     return (
         is_narrower
         or not set(anchor.violation_signal) <= set(later.violation_signal)
-        or bool(anchor.pattern) and (anchor.pattern, anchor.language) != (later.pattern, later.language)
+        or (
+            bool(anchor.pattern)
+            and (anchor.pattern, anchor.language) != (later.pattern, later.language)
+        )
     )
 
 

@@ -72,9 +72,13 @@ class _Case:
         named += [anchor for anchor in anchors if not raised.isdisjoint(anchor.detect_terms)]
         reminders: dict[str, Anchor | str] = {}
         if any_caveats(self.project):
-            caveats = [c for f in self.changes for c in caveats_for_file(self.project, f.after.path)]
+            caveats = [
+                c for f in self.changes for c in caveats_for_file(self.project, f.after.path)
+            ]
             if self.commands:
-                caveats += caveats_for_command(self.project, [c.words for c in self.commands if c.words])
+                caveats += caveats_for_command(
+                    self.project, [c.words for c in self.commands if c.words]
+                )
             reminders = {f"caveat:{caveat.id}": caveat.text for caveat in caveats}
         return reminders | {a.key: a for a in sorted(named, key=lambda anchor: anchor.gate)}
 
@@ -105,10 +109,7 @@ def judge(actions: Sequence[Action], cwd: str, session: Session) -> Verdict:
     rehearsal = Rehearsal(actions)
     cases = _cases(rehearsal, cwd)
     breaches = {case: case.breaches() for case in cases}
-    if any(breaches.values()):
-        verdict = _on_breaches(breaches, session)
-    else:
-        verdict = Verdict()
+    verdict = _on_breaches(breaches, session) if any(breaches.values()) else Verdict()
     if verdict.decision != "deny":
         if relaxations := [one for case in cases for one in case.relaxations]:
             verdict = Verdict("ask", _question(relaxations))
@@ -204,5 +205,7 @@ def _reminders(cases: list[_Case], session: Session) -> str:
         return ""
     from anchorwatch.drift.guard.messages import clipped, summary
 
-    lines = [f"- Caveat: {clipped(s, 500)}" if isinstance(s, str) else f"- {summary(s)}" for s in due]
+    lines = [
+        f"- Caveat: {clipped(s, 500)}" if isinstance(s, str) else f"- {summary(s)}" for s in due
+    ]
     return "\n".join(["Anchorwatch: keep these in mind here.", *lines])

@@ -79,9 +79,9 @@ class _Line:
             del names[0]
             if self.command.program not in tables.HAVE_VERBS:
                 verbs = [operand.lower() for operand in self.operands[1:]]
-        elif names and self.command.program not in tables.HAVE_VERBS:
-            return False
-        elif names and self._is_undoing() and not flags:
+        elif (names and self.command.program not in tables.HAVE_VERBS) or (
+            names and self._is_undoing() and not flags
+        ):
             return False
         operands = to_utf8(" ".join(self.operands[2:]))
         return not names or (
@@ -109,7 +109,11 @@ class _Line:
 
 def _in_values(command: Command, line: _Line, terms: Terms) -> set[str]:
     found = {term for _, _, term in terms.in_text(to_utf8(" ".join(command.assignments)))}
-    found = {term for term in found if "=" in term or any(a.startswith(f"{term}=") for a in command.assignments)}
+    found = {
+        term
+        for term in found
+        if "=" in term or any(a.startswith(f"{term}=") for a in command.assignments)
+    }
     if not line.acts_on_values():
         return found
     file_name, scripts = command.code()
@@ -120,7 +124,8 @@ def _in_values(command: Command, line: _Line, terms: Terms) -> set[str]:
         value
         for value in (*line.operands[1:], *line.flag_values)
         # A file that is already there may be named after a term, as a test of it often is.
-        if value not in scripts and not (_is_file(command.cwd, value) and (not installs or "/" in value or "." in value))
+        if value not in scripts
+        and not (_is_file(command.cwd, value) and (not installs or "/" in value or "." in value))
     ]
     return found | {term for _, _, term in terms.in_text(to_utf8(" ".join(values)))}
 
