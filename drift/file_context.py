@@ -126,10 +126,11 @@ def _caveats(project: Project, subjects: Subjects) -> list[CaveatEntry]:
         for placed in place_caveats(project, source):
             caveat = placed.caveat
             if caveat.id not in entries and _concerns(placed, subject):
+                lost = split_place(placed.place)[1] if placed.changed else ""
                 entries[caveat.id] = CaveatEntry(
                     caveat.id,
                     caveat.text,
-                    placed.symbol.qualified_name if placed.symbol else split_place(placed.place)[1],
+                    placed.symbol.qualified_name if placed.symbol else lost,
                     placed.line if placed.symbol else None,
                     "" if caveat.written_at is None else iso_date(caveat.written_at),
                     CHANGED if placed.changed else "",

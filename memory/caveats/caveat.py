@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from anchorwatch.source.globs import Scope
 
+SYMBOL_KEY = "::"
 _ANY_FILE = "*"
 
 
@@ -62,13 +63,18 @@ def split_place(place: str) -> tuple[str, str]:
     return path.strip(), symbol.strip().removesuffix("()").replace("::", ".").replace("#", ".")
 
 
+def literal_path(glob: str) -> str:
+    """The file at the root that a glob with a plain name would mean."""
+    return glob.removeprefix("**/").removeprefix("./").lstrip("/")
+
+
 def file_keys(path: str) -> list[str]:
     parts = path.split("/")
     return [_ANY_FILE, *parts, *("*." + part.rpartition(".")[2] for part in parts if "." in part)]
 
 
 def symbol_key(name: str) -> str:
-    return "::" + name.rpartition(".")[2]
+    return SYMBOL_KEY + name.rpartition(".")[2]
 
 
 def command_keys(argv: list[str]) -> list[str]:
@@ -80,7 +86,7 @@ def base_name(word: str) -> str:
 
 
 def _command_key(program: str, words: list[str]) -> str:
-    operand = next((word for word in words if not word.startswith("-")), "")
+    operand = next((word for word in reversed(words) if not word.startswith("-")), "")
     return f"${base_name(program)} {base_name(operand)}"
 
 

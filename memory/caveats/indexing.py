@@ -3,13 +3,13 @@
 import json
 import os
 
-from anchorwatch.memory.caveats.caveat import Caveat, split_place
+from anchorwatch.memory.caveats.caveat import Caveat, literal_path, split_place
 from anchorwatch.memory.caveats.lookup import local_caveat
 from anchorwatch.memory.caveats.mentions import concerns
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.source.errors import BadInput
-from anchorwatch.source.globs import validate_glob
+from anchorwatch.source.globs import Scope, validate_glob
 
 # A tag takes a caveat out of force, so that recall still finds it and an export carries the fact.
 RETIRED_TAG = "retired"
@@ -42,7 +42,13 @@ def index_caveat(memory_id: int) -> None:
 
 
 def note_code(project: Project | None, memory_id: int) -> None:
-    """Record how a caveat's symbols look now that it is written. Other memories are passed over."""
+    """Record how a caveat's symbols look now that it is written. Other memories are passed over.
+
+    A place that can never match is refused here, and not on import, where nobody could mend it.
+    """
+    query = "SELECT value FROM memory, json_each(affects) WHERE memory.id = ? AND layer = 'caveat'"
+    for (place,) in connect().execute(query, (memory_id,)).fetchall():
+        validate_glob(split_place(str(place))[0])
     caveat = local_caveat(project, memory_id) if project else None
     places = [place for place in caveat.places if "::" in place] if caveat else []
     if project and places:
@@ -71,20 +77,19 @@ def _current_state(project: Project, place: str) -> str:
 
     glob, name = split_place(place)
     states = []
-    for path in files_named(project, glob):
+    for path in _files_named(project, glob):
         source = saved_source(project.checkout, path)
         if symbol := find_symbol(symbols_in(source), name):
             states.append(fingerprint(source, symbol))
     return " ".join(states)
 
 
-def files_named(project: Project, glob: str) -> list[str]:
+def _files_named(project: Project, glob: str) -> list[str]:
     """The files that a place's path means, when it spells out their name."""
-    from anchorwatch.source.globs import Scope
     from anchorwatch.source.languages import language_of
     from anchorwatch.source.listing import list_files
 
-    path = glob.removeprefix("**/").removeprefix("./").lstrip("/")
+    path = literal_path(glob)
     if os.path.isfile(project.checkout.absolute(path)):
         return [path]
     if "*" in path or not language_of(path).definitions:

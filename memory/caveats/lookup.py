@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import os
 
-from anchorwatch.memory.caveats.caveat import Caveat, command_keys, file_keys
-from anchorwatch.memory.caveats.shared import CAVEATS_FOLDER, shared_caveats
+from anchorwatch.memory.caveats.caveat import SYMBOL_KEY, Caveat, command_keys, file_keys
+from anchorwatch.memory.caveats.shared import CAVEATS_FOLDER, shared_caveats, shared_keys
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.source.errors import StoreError
 
@@ -69,6 +69,16 @@ def any_caveats(project: Project) -> bool:
         return bool(select_rows("SELECT 1 FROM caveat_key LIMIT 1"))
     except StoreError:
         return False
+
+
+def caveated_names(project: Project) -> set[str]:
+    """The names of the symbols that any caveat is tied to, without their owners."""
+    try:
+        rows = select_rows(f"SELECT DISTINCT key FROM caveat_key WHERE key GLOB '{SYMBOL_KEY}*'")
+    except StoreError:
+        rows = []
+    keys = shared_keys(project.checkout).union(key for (key,) in rows)
+    return {key.removeprefix(SYMBOL_KEY) for key in keys if key.startswith(SYMBOL_KEY)}
 
 
 def local_caveat(project: Project, memory_id: int) -> Caveat | None:

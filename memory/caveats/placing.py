@@ -1,23 +1,39 @@
 """Where a file's caveats stand today, and whether their code is still what they were about."""
 
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 
-from anchorwatch.memory.caveats.caveat import Caveat, base_name, file_keys, split_place, symbol_key
+from anchorwatch.memory.caveats.caveat import (
+    Caveat,
+    base_name,
+    file_keys,
+    literal_path,
+    split_place,
+    symbol_key,
+)
 from anchorwatch.memory.caveats.fingerprints import fingerprint
-from anchorwatch.memory.caveats.lookup import any_caveats, caveats_with_keys
+from anchorwatch.memory.caveats.lookup import any_caveats, caveated_names, caveats_with_keys
+from anchorwatch.memory.history.commits import file_stamp
 from anchorwatch.memory.history.comparing import own_name
+from anchorwatch.memory.history.timelines import former_symbol
 from anchorwatch.memory.history.touching import saved_source
-from anchorwatch.memory.history.trails import file_trail, renamed_symbols, symbol_trail
+from anchorwatch.memory.history.trails import file_trail, present_name, symbol_trail
 from anchorwatch.memory.projects import Project
+from anchorwatch.source.checkouts import Checkout
 from anchorwatch.source.errors import StoreError
+from anchorwatch.source.files import to_utf8
 from anchorwatch.source.globs import Scope
 from anchorwatch.source.symbols import Symbol, find_symbol, symbols_in
 from anchorwatch.source.syntax import SourceFile
 
 CHANGED = "code changed since this was written"
+# Up to these counts, searching the text beats listing a large file's symbols at each keystroke.
+_FEW_NAMES = 100
+_FEW_MENTIONS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +56,7 @@ def place_caveats(project: Project, source: SourceFile) -> list[PlacedCaveat]:
         return []
     file = _File(project, source)
     keys = [key for path in file.paths for key in file_keys(path)]
-    keys += [symbol_key(name) for name in file.names]
+    keys += [symbol_key(name) for name in file.having(caveated_names(project))]
     placed: dict[tuple[int | str, Symbol | None], PlacedCaveat] = {}
     for caveat in caveats_with_keys(project, keys):
         for one in file.place(caveat):
@@ -54,12 +70,31 @@ def place_caveats(project: Project, source: SourceFile) -> list[PlacedCaveat]:
 class _File:
     def __init__(self, project: Project, source: SourceFile) -> None:
         self.project, self.source = project, source
-        self.symbols = symbols_in(source)
-        self.names = {own_name(symbol.qualified_name) for symbol in self.symbols}
         self.paths = {
             path: until for (path, _), until in file_trail(project.checkout, source).places.items()
         }
+        self._called: dict[str, list[Symbol]] = {}
         self._fingerprints: dict[Symbol, str] = {}
+
+    @cached_property
+    def symbols(self) -> list[Symbol]:
+        return symbols_in(self.source)
+
+    def having(self, names: set[str]) -> set[str]:
+        """Those of the names that the file may define."""
+        if len(names) > _FEW_NAMES:
+            return names & {own_name(symbol.qualified_name) for symbol in self.symbols}
+        return {name for name in names if to_utf8(name) in self.source.data}
+
+    def called(self, name: str) -> list[Symbol]:
+        """The definitions with this name, whatever their owners."""
+        if name not in self._called:
+            found = re.finditer(re.escape(to_utf8(name)) + rb"(?!\w)", self.source.data)
+            spans = [match.span() for match in islice(found, _FEW_MENTIONS + 1)]
+            around = (symbol for span in spans for symbol in symbols_in(self.source, span))
+            symbols = self.symbols if len(spans) > _FEW_MENTIONS else dict.fromkeys(around)
+            self._called[name] = [one for one in symbols if own_name(one.qualified_name) == name]
+        return self._called[name]
 
     def place(self, caveat: Caveat) -> list[PlacedCaveat]:
         here = dict.fromkeys(caveat.places_in(self.source.path), False)
@@ -77,46 +112,49 @@ class _File:
         glob, name = split_place(place)
         if not name:
             return PlacedCaveat(caveat, place, None, 1, followed=followed)
-        if symbol := find_symbol(self.symbols, name):
+        if symbol := find_symbol(self.called(own_name(name)), name):
             return self._on(symbol, caveat, place, followed)
         if symbol := self._renamed(name, caveat.code.get(place, "")):
             return self._on(symbol, caveat, place, True)
         if "*" in base_name(glob) or self._went_elsewhere(caveat, name):
             return None
         was_there = bool(caveat.code.get(place))
+        is_loose = literal_path(glob) not in self.paths
+        if was_there and is_loose and not former_symbol(self.project, self.source, name):
+            return None  # It is about another file of the same name.
         return PlacedCaveat(caveat, place, None, 1, was_there, followed)
 
     def _arrived(self, caveat: Caveat, place: str) -> PlacedCaveat | None:
         """A caveat of another file, whose symbol has moved to this one."""
         glob, name = split_place(place)
-        if own_name(name) not in self.names:
-            return None
-        checkout = self.project.checkout
-        origin = saved_source(checkout, glob.removeprefix("**/").lstrip("/"))
-        if find_symbol(symbols_in(origin), name):
+        checkout, origin = self.project.checkout, literal_path(glob)
+        if not name or not self.called(own_name(name)) or self._defines(origin, name):
             return None
         scope = Scope([glob])
-        for symbol in (one for one in self.symbols if one.is_called(own_name(name))):
+        for symbol in self.called(own_name(name)):
             stops = symbol_trail(checkout, self.source, symbol.qualified_name).places
             if any(scope.matches(path) and f".{was}".endswith(f".{name}") for path, was in stops):
                 return self._on(symbol, caveat, place, True)
-            if origin.data and self._fingerprint(symbol) in caveat.code.get(place, "").split():
+            recorded = caveat.code.get(place, "").split()
+            if os.path.isfile(checkout.absolute(origin)) and self._fingerprint(symbol) in recorded:
                 return self._on(symbol, caveat, place, True)
         return None
 
     def _renamed(self, name: str, recorded: str) -> Symbol | None:
-        for symbol in self.symbols:
-            formers = self._former_names.get(symbol.qualified_name, ())
-            if any(f".{former}".endswith(f".{name}") for former in formers):
-                return symbol
+        names = [symbol.qualified_name for symbol in self.symbols]
+        if present := present_name(self.project.checkout, self.source, name, names):
+            return self.symbols[names.index(present)]
         # Where git knows nothing, the same code under one other name is the same symbol.
         same = [one for one in self.symbols if recorded and self._fingerprint(one) in recorded]
         return same[0] if len(same) == 1 else None
 
     def _went_elsewhere(self, caveat: Caveat, name: str) -> bool:
         others = (path for path in caveat.moved_to if path != self.source.path)
-        sources = (saved_source(self.project.checkout, path) for path in others)
-        return any(find_symbol(symbols_in(source), own_name(name)) for source in sources)
+        return any(self._defines(path, own_name(name)) for path in others)
+
+    def _defines(self, path: str, name: str) -> bool:
+        stamp = file_stamp(self.project.checkout.absolute(path))
+        return bool(stamp) and _saved_file_defines(self.project.root, path, name, stamp)
 
     def _on(self, symbol: Symbol, caveat: Caveat, place: str, followed: bool) -> PlacedCaveat:
         recorded = caveat.code.get(place, "").split()
@@ -129,10 +167,10 @@ class _File:
             self._fingerprints[symbol] = fingerprint(self.source, symbol)
         return self._fingerprints[symbol]
 
-    @cached_property
-    def _former_names(self) -> dict[str, list[str]]:
-        names = [symbol.qualified_name for symbol in self.symbols]
-        return renamed_symbols(self.project.checkout, self.source, names)
+
+@lru_cache(maxsize=4096)
+def _saved_file_defines(root: str, path: str, name: str, stamp: object) -> bool:
+    return find_symbol(symbols_in(saved_source(Checkout(root), path)), name) is not None
 
 
 def _tell_the_hook(project: Project, caveat: Caveat, path: str) -> None:

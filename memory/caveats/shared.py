@@ -29,6 +29,10 @@ def all_shared_caveats(checkout: Checkout) -> list[Caveat]:
     return [Caveat(*entry["fields"]) for entry in _load(checkout)["caveats"] if entry["keys"]]
 
 
+def shared_keys(checkout: Checkout) -> set[str]:
+    return {key for entry in _load(checkout)["caveats"] for key in entry["keys"]}
+
+
 def shared_caveat(checkout: Checkout, name: str) -> tuple[Caveat, str] | None:
     """A caveat, whether in force or retired, and its file."""
     named = (entry for entry in _load(checkout)["caveats"] if entry["fields"][0] == name)

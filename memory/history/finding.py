@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from anchorwatch.memory.history.commits import commits_of, head_of
 from anchorwatch.memory.projects import Project, locate
 from anchorwatch.memory.store.connection import select_rows
+from anchorwatch.source.checkouts import find_git_checkout
 from anchorwatch.source.errors import BadInput, StoreError
 from anchorwatch.source.listing import list_files
 
@@ -24,8 +25,8 @@ def find_files(text: str, workspace: str) -> FoundFiles:
         raise BadInput("This is not a path.", "Name a file, such as src/auth.py, or a part of it.")
     text = os.path.expanduser(text.strip().replace("\\", "/"))
     absolute = os.path.join(workspace, text)
-    # `/auth.py` is a fragment, unless it leads somewhere real.
-    is_elsewhere = os.path.exists(absolute) or os.path.isdir(os.path.dirname(absolute).rstrip("/"))
+    # `/lib/auth.py` is a fragment, unless it is there or in a repository.
+    is_elsewhere = os.path.exists(absolute) or find_git_checkout(absolute)
     project = locate(absolute if is_elsewhere else workspace, workspace)
     checkout = project.checkout
     literal = checkout.relative(absolute)

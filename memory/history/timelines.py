@@ -117,7 +117,8 @@ def former_symbol(project: Project, source: SourceFile, name: str) -> str:
     """The qualified name of a symbol that the file once had; empty if it had none so called."""
     names = [name for row in _edit_rows(project, source.path, name)[0] for name in _names(row)]
     if tip := head_of(project.checkout):
-        for _, changes in revisions_of(tip, committed_path(project.checkout, tip, source.path)):
+        path = committed_path(project.checkout, tip, source.path)
+        for _, changes in revisions_of(tip, path, name):
             names += changes.changed
     called = (one.removeprefix(UNKNOWN_OWNER) for one in names if f".{one}".endswith(f".{name}"))
     return min(called, key=len, default="")

@@ -24,7 +24,7 @@ from anchorwatch.memory.history.comparing import (
     own_name,
     words_of,
 )
-from anchorwatch.memory.history.revisions import revisions_of
+from anchorwatch.memory.history.revisions import committed_source, revisions_of
 from anchorwatch.memory.history.touching import saved_source
 from anchorwatch.source.checkouts import Checkout
 from anchorwatch.source.syntax import SourceFile
@@ -77,19 +77,18 @@ def symbol_trail(checkout: Checkout, source: SourceFile, name: str) -> Trail:
     return trail
 
 
-def renamed_symbols(
-    checkout: Checkout, source: SourceFile, names: list[str]
-) -> dict[str, list[str]]:
-    """The names that each of these symbols had before, within this file."""
+def present_name(checkout: Checkout, source: SourceFile, name: str, names: list[str]) -> str:
+    """Which of a file's symbols once went by a name; empty if none did."""
     if (tip := head_of(checkout)) is None:
-        return {}
+        return ""
     path = committed_path(checkout, tip, source.path)
     steps = [uncommitted_changes(tip, path, source.data)]
-    steps += [changes for _, changes in revisions_of(tip, path) if changes.renamed]
-    return {
-        name: list(accumulate(steps, lambda was, step: step.former_name(was), initial=name))
-        for name in names
-    }
+    steps += [changes for _, changes in revisions_of(tip, path, name) if changes.renamed]
+    for present in names:
+        formers = accumulate(steps, lambda was, step: step.former_name(was), initial=present)
+        if any(f".{former}".endswith(f".{name}") for former in formers):
+            return present
+    return ""
 
 
 def committed_path(checkout: Checkout, tip: Tip, path: str) -> str:
@@ -102,13 +101,13 @@ def committed_path(checkout: Checkout, tip: Tip, path: str) -> str:
 
 @lru_cache(maxsize=256)
 def committed_names(tip: Tip, path: str) -> frozenset[str]:
-    return frozenset(definition_texts(_committed_source(tip, path)))
+    return frozenset(definition_texts(committed_source(tip, path)))
 
 
 @lru_cache(maxsize=8)
 def uncommitted_changes(tip: Tip, path: str, data: bytes) -> SymbolChanges:
     """From HEAD to the buffer. It is compared backwards, because HEAD's tree is at hand."""
-    undone = compare(_committed_source(tip, path), data.replace(b"\r\n", b"\n"))[0]
+    undone = compare(committed_source(tip, path), data.replace(b"\r\n", b"\n"))[0]
     return SymbolChanges(renamed={new: old for old, new in undone.renamed.items()})
 
 
@@ -116,7 +115,7 @@ def _walk(trail: Trail, tip: Tip, path: str, name: str) -> tuple[Tip, str, str] 
     """Go through one file's commits. Gives where to go on, when the symbol came from elsewhere."""
     until = trail.commits[-1].time + 1 if trail.commits else inf
     trail.places.setdefault((path, name), until)
-    for commit, changes in revisions_of(tip, path):
+    for commit, changes in revisions_of(tip, path, name):
         if (commit.path, name) not in trail.places:
             trail.places[commit.path, name] = until
         until = commit.time + 1
@@ -129,11 +128,6 @@ def _walk(trail: Trail, tip: Tip, path: str, name: str) -> tuple[Tip, str, str] 
             name = former
             trail.places.setdefault((commit.path, name), until)
     return None
-
-
-@lru_cache(maxsize=16)
-def _committed_source(tip: Tip, path: str) -> SourceFile:
-    return SourceFile(path, read_versions(tip.root, [f"{tip.commit}:{path}"])[0])
 
 
 @lru_cache(maxsize=256)
@@ -153,7 +147,7 @@ def _moved_in_work_tree(
 ) -> tuple[str, str] | None:
     """The file that a symbol was cut from, where that is saved but not committed."""
     for path in _mentioning(tip.root, ("diff-index", tip.commit), name, stamp) if text else ():
-        if former := _lost(_committed_source(tip, path), saved_source(checkout, path), name, text):
+        if former := _lost(committed_source(tip, path), saved_source(checkout, path), name, text):
             return path, former
     return None
 

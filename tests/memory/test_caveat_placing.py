@@ -6,7 +6,7 @@ from anchorwatch.memory.caveats.lookup import caveats_for_command, caveats_for_f
 from anchorwatch.memory.caveats.placing import place_caveats
 from anchorwatch.memory.history.touching import saved_source
 from anchorwatch.memory.memories.editing import pin
-from anchorwatch.source.errors import NotFound
+from anchorwatch.source.errors import BadInput, NotFound
 from anchorwatch.source.symbols import symbols_in
 from anchorwatch.source.syntax import SourceFile
 from support.history import AUTH, caveat, replace
@@ -86,6 +86,13 @@ def test_plain_text_can_name_a_symbol(repo):
     caveat(repo, "auth.py loads `settings` early")
     replace(repo, "src/auth.py", "retries=3", "retries=4")
     assert placed(repo) == [(1, False), (5, True)]
+    repo.write({"tests/auth.py": LOGIN})
+    assert placed(repo, "tests/auth.py") == [(1, False)]
+
+
+def test_a_place_outside_the_project_is_refused(repo):
+    with pytest.raises(BadInput, match="not inside the project"):
+        caveat(repo, "Mind it", affects=["../auth.py"])
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,10 @@ LOGIN, REFRESH = AUTH.replace("retries=3", "retries=5").split("\n\n\n")
 STORY = ["Retry more", "Add auth"]
 
 
-@pytest.fixture
-def repo(repo):
+@pytest.fixture(params=["parsed whole", "read by symbol"])
+def repo(repo, request, monkeypatch):
+    if request.param == "read by symbol":
+        monkeypatch.setattr("anchorwatch.memory.history.revisions._PARSED_WHOLE_BYTES", 0)
     repo.commit({"auth.py": AUTH}, "Add auth")
     repo.commit({"auth.py": f"{LOGIN}\n\n\n{REFRESH}"}, "Retry more")
     return repo
@@ -80,6 +82,19 @@ def test_history_follows(repo, files, path, name, committed):
         repo.commit(message="Tidy")
     told = [intent for intent in story(repo, path, name) if intent != "Tidy"]
     assert told == [*STORY, "An old wish"]
+
+
+def test_lines_that_leave_a_symbol_at_its_edges_are_changes(repo):
+    code = "@cached\ndef last():\n    first()\n\n    second()\n"
+    steps = {
+        "Add": code,
+        "Undecorate": code[8:],
+        "Shorten": code[8:-14],
+        "Comment": "#\n\n" + code[8:-14],
+    }
+    for message, content in steps.items():
+        repo.commit({"edge.py": "import os\n\n" + content}, message)
+    assert story(repo, "edge.py", "last") == ["Shorten", "Undecorate", "Add"]
 
 
 def test_a_method_follows_its_renamed_class(repo):
