@@ -1,15 +1,22 @@
 """Deleting on request: from the tables, the word index, the vectors and the file's own bytes."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from peewee import fn
 
-from anchorwatch.memory.memories.models import Entity, Memory, find_memory
+from anchorwatch.memory.memories.models import Entity, Memory, no_such_memory
 from anchorwatch.memory.memories.storing import tombstone_digest
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import reading, writing
+from anchorwatch.memory.upkeep.backups import list_backups
+from anchorwatch.memory.upkeep.summaries import SOURCE
+
+_FEW = 100
+_BACKUPS_NOTE = "Earlier backups may still hold it: `anchorwatch backup --purge` replaces them."
 
 
 @dataclass(frozen=True)
@@ -21,12 +28,23 @@ class Forgotten:
 def forget(memory_ids: Iterable[int]) -> Forgotten:
     """Delete all of these memories, or none if one is unknown. Call it outside a transaction."""
     unique_ids = set(memory_ids)
+    if not unique_ids:
+        return Forgotten(0)
     with writing():
-        for memory_id in unique_ids:
-            _delete(find_memory(memory_id))
+        known = connect().execute(
+            "SELECT id FROM memory WHERE id IN (SELECT value FROM json_each(?))",
+            (json.dumps(list(unique_ids)),),
+        )
+        if unknown := unique_ids - {memory_id for (memory_id,) in known}:
+            raise no_such_memory(min(unknown))
+        with _erasing_words_at_the_end() if len(unique_ids) > _FEW else nullcontext():
+            for memory_id in unique_ids:
+                _dissolve_summaries(memory_id)
+                _delete(memory_id)
         in_use = Memory.select(Memory.id).where(Memory.entity_id == Entity.id)
         Entity.delete().where(~fn.EXISTS(in_use)).execute()
-    return Forgotten(len(unique_ids), erase_log())
+    notes = [erase_log(), _BACKUPS_NOTE if list_backups() else ""]
+    return Forgotten(len(unique_ids), " ".join(notes).strip())
 
 
 def project_memory_ids(project: Project) -> list[int]:
@@ -45,13 +63,42 @@ def erase_log() -> str:
     return ""
 
 
-def _delete(memory: Memory) -> None:
+@contextmanager
+def _erasing_words_at_the_end() -> Iterator[None]:
+    """Erasing one row's words reads each word's whole list; for many, one rewrite is cheaper."""
+    setting = "INSERT INTO memory_words (memory_words, rank) VALUES ('secure-delete', ?)"
+    connect().execute(setting, (0,))
+    yield
+    connect().execute("INSERT INTO memory_words (memory_words) VALUES ('rebuild')")
+    connect().execute(setting, (1,))
+
+
+def _dissolve_summaries(memory_id: int) -> None:
+    """A summary quotes its originals, so it goes too, and the others leave the archive."""
     connection = connect()
-    keys = [(tombstone_digest(key),) for key in (memory.uid, memory.origin_key) if key]
-    connection.executemany("INSERT OR IGNORE INTO tombstone VALUES (?)", keys)
+    summaries = connection.execute(
+        "SELECT id FROM memory_link JOIN memory ON id = memory_id"
+        " WHERE target_id = ? AND source = ?",
+        (memory_id, SOURCE),
+    )
+    for (summary_id,) in list(summaries):
+        connection.execute(
+            "UPDATE memory SET archived_at = NULL"
+            " WHERE id IN (SELECT target_id FROM memory_link WHERE memory_id = ?)",
+            (summary_id,),
+        )
+        _delete(summary_id)
+
+
+def _delete(memory_id: int) -> None:
+    connection = connect()
     # The chain closes over the gap.
     connection.execute(
-        "UPDATE memory SET superseded_by = ? WHERE superseded_by = ?",
-        (memory.superseded_by, memory.id),
+        "UPDATE memory SET superseded_by = (SELECT superseded_by FROM memory WHERE id = ?1)"
+        " WHERE superseded_by = ?1",
+        (memory_id,),
     )
-    connection.execute("DELETE FROM memory WHERE id = ?", (memory.id,))
+    deleted = "DELETE FROM memory WHERE id = ? RETURNING uid, origin_key"
+    keys = [key for row in connection.execute(deleted, (memory_id,)) for key in row if key]
+    digests = [(tombstone_digest(key),) for key in keys]
+    connection.executemany("INSERT OR IGNORE INTO tombstone VALUES (?)", digests)

@@ -62,5 +62,9 @@ def find_memory(memory_id: int) -> Memory:
     if 0 < memory_id < 2**63:
         memory = Memory.get_or_none(Memory.id == memory_id)
     if memory is None:
-        raise NotFound(f"There is no memory {memory_id}.", "Use recall to find its id.")
+        raise no_such_memory(memory_id)
     return memory
+
+
+def no_such_memory(memory_id: int) -> NotFound:
+    return NotFound(f"There is no memory {memory_id}.", "Use recall to find its id.")

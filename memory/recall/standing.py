@@ -28,30 +28,30 @@ def heat(last_used: float, access_count: int, now: float, lasting: bool = False)
 
 
 def settle(scores: dict[int, float], condition: Condition) -> list[int]:
-    """The ids in their final order. A successor comes before what it replaced, match or not."""
+    """The ids in their final order. The end of a chain leads the rest, match or not."""
     now = time.time()
     rows = connect().execute(
         "SELECT id, coalesce(accessed_at, event_time), access_count,"
-        " layer = 'caveat' OR importance >= ?, entity_id, archived_at, superseded_by"
-        " FROM memory WHERE id IN (SELECT value FROM json_each(?))",
+        " layer = 'caveat' OR importance >= ?, entity_id, archived_at,"
+        " superseded_by OR state = 'superseded' FROM memory WHERE id IN (SELECT value FROM json_each(?))",
         (PIN_IMPORTANCE, json.dumps(list(scores))),
     )
     memories = list(rows)
     momentum = momentum_of((row[4] for row in memories if row[4]), now)
-    settled, superseded = {}, []
-    for memory_id, last_used, count, lasting, entity_id, archived_at, successor in memories:
+    settled, superseded = {}, {}
+    for memory_id, last_used, count, lasting, entity_id, archived_at, is_superseded in memories:
         factor = 1 + _HEAT_WEIGHT * heat(last_used, count, now, lasting)
         factor += _MOMENTUM_WEIGHT * momentum.get(entity_id, 0)
         settled[memory_id] = scores[memory_id] * factor * (_ARCHIVED if archived_at else 1)
-        if successor:
-            superseded.append(memory_id)
-    for memory_id in superseded:
-        match = scores[memory_id]
-        for heir in _successors(memory_id, condition):
-            settled[heir] = max(settled.get(heir, 0), match)
-    for memory_id in superseded:
-        later = [settled[heir] for heir in _successors(memory_id, condition)]
-        settled[memory_id] = min([settled[memory_id], *later]) * _SUPERSEDED ** max(len(later), 1)
+        if is_superseded:
+            superseded[memory_id] = _successors(memory_id, condition)
+    for memory_id, heirs in superseded.items():
+        for heir in heirs[-1:]:
+            settled[heir] = max(settled.get(heir, 0), scores[memory_id])
+    # From the end of each chain backwards, so that every link stays under the next one.
+    for memory_id, heirs in sorted(superseded.items(), key=lambda item: len(item[1])):
+        later = [settled[heir] for heir in heirs if heir in settled]
+        settled[memory_id] = min([settled[memory_id], *later]) * _SUPERSEDED
     return sorted(settled, key=lambda memory_id: (-settled[memory_id], -memory_id))
 
 
@@ -66,7 +66,7 @@ def mark_accessed(ids: list[int]) -> None:
 
 
 def _successors(memory_id: int, condition: Condition) -> list[int]:
-    """The rest of a memory's chain, as far as it passes the filters."""
+    """The rest of a memory's chain in order, as far as it passes the filters."""
     rows = connect().execute(
         "WITH RECURSIVE chain (link) AS (SELECT superseded_by FROM memory WHERE id = ?"
         " UNION SELECT superseded_by FROM memory JOIN chain ON id = link)"

@@ -10,6 +10,7 @@ from anchorwatch.memory.memories.remembering import remember
 from anchorwatch.memory.memories.storing import insert_memories
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.memory.store.database import writing
+from anchorwatch.memory.upkeep.consolidation import consolidate
 from anchorwatch.source.errors import BadInput, NotFound
 from support import Repo
 from support.memories import ask, found, keep
@@ -124,7 +125,8 @@ def test_a_chain_grows_at_its_end_and_closes_over_a_gap():
     first = keep("Queue: RabbitMQ")
     second = successor_of(first, "Now Kafka")
     third = successor_of(first, "Now NATS")
-    assert found("rabbitmq") == [third, second, first]
+    assert found("rabbitmq kafka") == [third, second, first]
+    assert found("rabbitmq") == [third, first]
     forget([second])
     assert ask(state="superseded").memories[0]["superseded_by"] == third
     with pytest.raises(BadInput, match="circle"):
@@ -147,6 +149,28 @@ def test_forgetting_leaves_no_trace_in_the_files(home):
     forget([secret])
     assert not any(trace in stored_bytes(home) for trace in traces)
     assert keep("A new note") > secret
+
+
+def test_forgetting_many_leaves_no_trace_either(home):
+    kept = keep("A note that stays")
+    with writing():
+        ids = insert_memories(None, [Draft(f"zanzibarquux {index}") for index in range(150)], "me")
+    forget(ids[1:])
+    forget(ids[:1])
+    assert b"zanzibarquux" not in stored_bytes(home)
+    assert found("note") == [kept]
+
+
+def test_a_summary_that_quotes_a_forgotten_memory_goes_with_it(home):
+    names = ("zanzibarquux", "alpha", "beta", "gamma", "delta")
+    secret, *others = (
+        keep(f"Cache tuning step {name}", thread_id="t", event_time="2020-01-01") for name in names
+    )
+    assert consolidate(None, "me", scope="all").summaries == 1
+    forget([secret])
+    assert b"zanzibarquux" not in stored_bytes(home)
+    left = {memory["id"]: memory.get("archived") for memory in ask().memories}
+    assert left == dict.fromkeys(others)
 
 
 def test_forgetting_is_all_or_nothing():
