@@ -1,0 +1,46 @@
+"""Claude Code, whose format several other agents follow."""
+
+from __future__ import annotations
+
+from anchorwatch.agents.hooks.events import Adapter, Event, table_in, text_in
+from anchorwatch.agents.hooks.tool_calls import actions_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from anchorwatch.agents.hooks.events import Kind, Payload
+
+
+KINDS: dict[str, Kind] = {
+    "PreToolUse": "before",
+    "PostToolUse": "after",
+    "PostToolUseFailure": "after",
+    "SessionStart": "start",
+    "SubagentStart": "start",
+    "SubagentStop": "subagent",
+    "UserPromptSubmit": "prompt",
+    "PreCompact": "compact",
+    "PostCompact": "compact",
+    "Stop": "stop",
+    "SessionEnd": "stop",
+}
+
+
+class Claude(Adapter):
+    name = "claude"
+    kinds = KINDS
+    takes_context_before = True
+
+    def read(self, payload: Payload) -> Event | None:
+        name = self.event_name(payload)
+        if name not in self.kinds:
+            return None
+        event = Event(name, self.kinds[name], payload, text_in(payload, "cwd"))
+        arguments = table_in(payload, "tool_input", "toolArgs")
+        event.actions = actions_of(text_in(payload, "tool_name", "toolName"), arguments, event.cwd)
+        return event
+
+    def event_name(self, payload: Payload) -> str:
+        return text_in(payload, "hook_event_name", "hookEventName")
+
+
+ADAPTER = Claude()

@@ -1,0 +1,53 @@
+"""Copilot. VS Code reads Claude Code's nested reply and the CLI a flat one, so both are sent."""
+
+from __future__ import annotations
+
+from anchorwatch.agents.hooks.adapters.claude import Claude
+from anchorwatch.agents.hooks.events import as_json, table_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from anchorwatch.agents.hooks.events import Event, Payload, Reply
+
+
+# The CLI's camelCase events come without a name, and are known by a field.
+_TELLING_FIELDS = {
+    "toolResult": "PostToolUse",
+    "toolName": "PreToolUse",
+    "source": "SessionStart",
+    "prompt": "UserPromptSubmit",
+    "trigger": "PreCompact",
+}
+
+
+class Copilot(Claude):
+    name = "copilot"
+    takes_context_before = False
+    has_transcripts = False
+
+    def read(self, payload: Payload) -> Event | None:
+        if event := super().read(payload):
+            result = table_in(payload, "tool_result", "toolResult")
+            event.failed |= result.get("resultType", result.get("result_type")) not in (
+                "success",
+                None,
+            )
+        return event
+
+    def event_name(self, payload: Payload) -> str:
+        if name := super().event_name(payload):
+            return name[0].upper() + name[1:]
+        return next((name for key, name in _TELLING_FIELDS.items() if key in payload), "")
+
+    def stop(self, event: Event, decision: str, reason: str) -> Reply:
+        return _both(event, {"permissionDecision": decision, "permissionDecisionReason": reason})
+
+    def tell(self, event: Event, context: str) -> Reply:
+        return _both(event, {"additionalContext": context})
+
+
+def _both(event: Event, fields: Payload) -> Reply:
+    return as_json({**fields, "hookSpecificOutput": {"hookEventName": event.name, **fields}})
+
+
+ADAPTER = Copilot()

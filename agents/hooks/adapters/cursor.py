@@ -1,0 +1,56 @@
+"""Cursor. Its user-level hooks run in its own folder, so the project comes from the payload."""
+
+from __future__ import annotations
+
+from anchorwatch.agents.hooks.events import Adapter, Event, as_json, table_in, text_in
+from anchorwatch.agents.hooks.tool_calls import actions_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from anchorwatch.agents.hooks.events import Kind, Payload, Reply
+
+
+KINDS: dict[str, Kind] = {
+    "preToolUse": "before",
+    "beforeShellExecution": "before",
+    "postToolUse": "after",
+    "afterFileEdit": "edited",
+    "sessionStart": "start",
+    "beforeSubmitPrompt": "prompt",
+    "afterAgentResponse": "reply",
+    "preCompact": "compact",
+}
+_IMPLIED_TOOLS = {"beforeShellExecution": "Shell", "afterFileEdit": "Edit"}
+
+
+class Cursor(Adapter):
+    name = "cursor"
+    kinds = KINDS
+    edits_on = "edited"
+    has_transcripts = False
+
+    def read(self, payload: Payload) -> Event | None:
+        name = text_in(payload, "hook_event_name")
+        name = name[:1].lower() + name[1:]  # hooks imported from Claude Code's settings
+        if name not in self.kinds:
+            return None
+        roots = payload.get("workspace_roots") or [""]
+        event = Event(name, self.kinds[name], payload, text_in(payload, "cwd") or roots[0])
+        if name in _IMPLIED_TOOLS:
+            event.actions = actions_of(_IMPLIED_TOOLS[name], payload, event.cwd)
+        else:
+            arguments = table_in(payload, "tool_input")
+            event.actions = actions_of(text_in(payload, "tool_name"), arguments, event.cwd)
+        return event
+
+    def can_ask(self, event: Event) -> bool:
+        return event.name == "beforeShellExecution"
+
+    def stop(self, event: Event, decision: str, reason: str) -> Reply:
+        return as_json({"permission": decision, "user_message": reason, "agent_message": reason})
+
+    def tell(self, event: Event, context: str) -> Reply:
+        return as_json({"additional_context": context})
+
+
+ADAPTER = Cursor()

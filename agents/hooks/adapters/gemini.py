@@ -1,0 +1,60 @@
+"""Gemini CLI. It takes no context before a tool."""
+
+from __future__ import annotations
+
+import os
+
+from anchorwatch.agents.hooks.adapters.claude import Claude
+from anchorwatch.agents.hooks.events import as_json, table_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from anchorwatch.agents.hooks.events import Event, Kind, Payload, Reply
+
+
+KINDS: dict[str, Kind] = {
+    "BeforeTool": "before",
+    "AfterTool": "after",
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "PreCompress": "compact",
+    "AfterAgent": "stop",
+    "SessionEnd": "stop",
+}
+_SUMMARY_MARK = b"<state_snapshot>"
+_REREAD_BYTES = 64 * 1024  # cheaper than saving the offset on every event
+_MAX_READ_BYTES = 16 * 1024 * 1024
+
+
+class Gemini(Claude):
+    name = "gemini"
+    kinds = KINDS
+    takes_context_before = False
+
+    def read(self, payload: Payload) -> Event | None:
+        if event := super().read(payload):
+            event.failed = bool(table_in(payload, "tool_response").get("error"))
+            # This comes before every request to the model, whether or not it then compresses.
+            if payload.get("trigger") == "auto" and os.path.isfile(event.transcript):
+                return None
+        return event
+
+    def has_compacted(self, event: Event, state: Payload) -> bool:
+        """A compression that did happen leaves its summary in the transcript."""
+        if not os.path.isfile(event.transcript):
+            return False
+        with open(event.transcript, "rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(min(state.get("transcript_read", 0), size), size - _MAX_READ_BYTES))
+            news = file.read()
+            found = _SUMMARY_MARK in news
+            if found or len(news) > _REREAD_BYTES:
+                state["transcript_read"] = file.tell()
+        return found
+
+    def stop(self, event: Event, decision: str, reason: str) -> Reply:
+        shown = {"systemMessage": reason} if decision == "ask" else {}
+        return as_json({"decision": decision, "reason": reason, **shown})
+
+
+ADAPTER = Gemini()

@@ -1,0 +1,129 @@
+"""The hook's process. Whatever goes wrong in it, the agent's action goes through.
+
+Exit 2 blocks in every agent, and any other failure blocks in some, so even a wrong option is
+only logged.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+
+from anchorwatch.agents.hooks import deadline
+from anchorwatch.agents.hooks.adapters import AGENTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from anchorwatch.agents.hooks.events import Adapter, Payload, Reply
+
+_GUARD_SECONDS = 0.85  # with Python's own start, under a second
+_CAPTURE_SECONDS = 50
+_LOCK_WAIT_MS = 300
+_SILENCE = (0, "")
+
+
+def run_hook(arguments: list[str]) -> NoReturn:
+    run = _Run()
+    try:
+        run.answer(arguments)
+    except BaseException as error:
+        run.give_up(f"{type(error).__name__}: {error}")
+    run.finish()
+
+
+class _Run:
+    def __init__(self) -> None:
+        self.reply: Reply = _SILENCE
+        self.subject = "hook"
+
+    def answer(self, arguments: list[str]) -> None:
+        options = _options(arguments)
+        seconds = float(options.get("--timeout", _GUARD_SECONDS))
+        deadline.start(seconds, self.give_up)
+        data = sys.stdin.buffer.read()
+        payload = json.loads(data.decode("utf-8-sig", "replace"))
+        if not isinstance(payload, dict):
+            raise ValueError("The event is not a JSON object.")
+        adapter = _adapter(options.get("--agent", "claude"), payload)
+        self.subject = adapter.name
+        if (event := adapter.read(payload)) is None:
+            return
+        self.subject = f"{adapter.name} {event.name}"
+
+        from anchorwatch.agents.hooks.handling import Handling
+        from anchorwatch.agents.hooks.turns import wait_for_turn
+        from anchorwatch.memory.store.connection import Settings
+
+        Settings.lock_wait_ms = _LOCK_WAIT_MS
+        if event.kind == "before":
+            deadline.watch_if_large(len(data), event.paths(), self.give_up)
+        turn = wait_for_turn(event.session_id, seconds / 3)
+        handling = Handling(adapter, event)
+        self.reply = handling.reply() or _SILENCE
+        should_capture = handling.should_capture()
+        handling.session.save()
+        if self.reply != _SILENCE:
+            handling.take_stock()
+        if should_capture:
+            if turn is not None:
+                os.close(turn)
+            deadline.start(_CAPTURE_SECONDS, self.give_up)  # nothing waits on its verdict
+            from anchorwatch.agents.hooks.capturing import capture
+
+            capture(adapter, event)
+
+    def give_up(self, reason: str) -> NoReturn:
+        try:
+            deadline.stop()
+            from anchorwatch.drift.guard.journal import record_failure
+
+            record_failure(f"{self.subject}: {reason}")
+        finally:
+            self.finish()
+
+    def finish(self) -> NoReturn:
+        status, text = self.reply
+        try:
+            deadline.stop()
+            stream = sys.stderr if status else sys.stdout
+            stream.buffer.write(text.encode("utf-8", "replace"))
+            stream.buffer.flush()
+        finally:
+            os._exit(status)  # Tearing the interpreter down would take longer than the check.
+
+
+def _options(arguments: list[str]) -> dict[str, str]:
+    words = [w for one in arguments for w in (one.split("=", 1) if one[:2] == "--" else [one])]
+    options = dict(zip(words[::2], words[1::2], strict=False))
+    if "--home" in options:
+        os.environ["ANCHORWATCH_HOME"] = options["--home"]
+    if len(words) % 2 or options.keys() - {"--agent", "--home", "--timeout"}:
+        raise ValueError(f"Unknown options {arguments}. See `anchorwatch hook --help`.")
+    return options
+
+
+def _adapter(agent: str, payload: Payload) -> Adapter:
+    if agent not in AGENTS:
+        raise ValueError(f"--agent must be one of {', '.join(AGENTS)}, not {agent!r}.")
+    module = f"anchorwatch.agents.hooks.adapters.{_sender(payload) if agent == 'claude' else agent}"
+    __import__(module)
+    adapter: Adapter = sys.modules[module].ADAPTER
+    return adapter
+
+
+def _sender(payload: Payload) -> str:
+    """Other agents run the hooks in Claude Code's settings too, with payloads of their own."""
+    if "cursor_version" in payload or "workspace_roots" in payload:
+        return "cursor"
+    if "agent_action_name" in payload:
+        return "windsurf"
+    if str(payload.get("hook_event_name")).startswith(("Before", "After", "PreCompress")):
+        return "gemini"
+    if "turn_id" in payload and "model" in payload:
+        return "codex"
+    if "timestamp" in payload and "permission_mode" not in payload:
+        return "copilot"
+    return "claude"

@@ -1,0 +1,123 @@
+"""The one event model, and what an adapter must do to put an agent onto it."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from anchorwatch.drift.guard.actions import ApplyPatch, EditCell, EditFile, RunCommand, WriteFile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Literal
+
+    from anchorwatch.drift.guard.actions import Action
+
+    Payload = dict[str, Any]
+    Kind = Literal[
+        "before", "after", "edited", "start", "prompt", "reply", "compact", "stop", "subagent"
+    ]
+    Reply = tuple[int, str]  # the exit status, with stdout for 0 and stderr for any other
+
+
+class Event:
+    __slots__ = (
+        "actions",
+        "agent_id",
+        "call_id",
+        "cwd",
+        "failed",
+        "kind",
+        "name",
+        "session_id",
+        "source",
+        "transcript",
+        "words",
+    )
+
+    def __init__(self, name: str, kind: Kind, payload: Payload, cwd: str) -> None:
+        """Read the fields that most agents spell alike."""
+        self.name = name  # the agent's own word, which some replies must repeat
+        self.kind = kind
+        self.cwd = os.path.abspath(cwd)
+        self.session_id = text_in(
+            payload, "conversation_id", "session_id", "sessionId", "trajectory_id"
+        )
+        self.agent_id = text_in(payload, "agent_id")  # set inside a subagent
+        self.call_id = text_in(payload, "tool_use_id")
+        self.source = text_in(payload, "source")  # why a session starts
+        self.words = text_in(payload, "prompt", "text")  # of the person, or the agent's answer
+        self.transcript = text_in(payload, "transcript_path")
+        self.actions: list[Action] = []
+        self.failed = name.endswith("Failure")
+
+    def paths(self) -> list[str]:
+        """The files that the tool call edits."""
+        paths = []
+        for action in self.actions:
+            if isinstance(action, WriteFile | EditFile | EditCell):
+                paths.append(action.path)
+            elif isinstance(action, ApplyPatch):
+                from anchorwatch.source.patches import parse_patch
+
+                patches = parse_patch(action.text)
+                paths += [os.path.join(action.cwd, one.moved_to or one.path) for one in patches]
+        return paths
+
+    def content(self) -> str:
+        """All that the tool call holds, to tell it from another."""
+        return " ".join(
+            action.command if isinstance(action, RunCommand) else repr(vars(action))
+            for action in self.actions
+        )
+
+
+class Adapter:
+    name: str
+    kinds: dict[str, Kind]  # by the agent's name for an event; others are ignored
+    takes_context_before = False  # otherwise it is held until after the tool
+    edits_on: Kind = "after"  # the event that reports an edit's text
+    has_transcripts = True  # otherwise intents are captured from the events themselves
+
+    def read(self, payload: Payload) -> Event | None:
+        raise NotImplementedError
+
+    def has_compacted(self, event: Event, state: Payload) -> bool:
+        """Notice a compaction that no event told of. `state` is kept for the session."""
+        return False
+
+    def can_ask(self, event: Event) -> bool:
+        """Whether the agent will put a question to the person. If not, it would just go on."""
+        return True
+
+    def stop(self, event: Event, decision: str, reason: str) -> Reply:
+        """The reply for "deny" or "ask". There is none for "allow", which skips the prompt."""
+        fields = {"permissionDecision": decision, "permissionDecisionReason": reason}
+        return as_json({"hookSpecificOutput": {"hookEventName": event.name, **fields}})
+
+    def tell(self, event: Event, context: str) -> Reply:
+        fields = {"hookEventName": event.name, "additionalContext": context}
+        return as_json({"hookSpecificOutput": fields})
+
+
+def as_json(reply: Payload) -> Reply:
+    return 0, json.dumps(reply)
+
+
+def text_in(fields: Payload, *names: str) -> str:
+    """The first of these fields that holds text."""
+    for name in names:
+        if isinstance(value := fields.get(name), str) and value:
+            return value
+    return ""
+
+
+def table_in(fields: Payload, *names: str) -> Payload:
+    """The first of these fields that holds an object, which some agents send as JSON text."""
+    for name in names:
+        value = fields.get(name)
+        if isinstance(value, str):
+            value = json.loads(value) if value.lstrip().startswith("{") else {"input": value}
+        if isinstance(value, dict):
+            return value
+    return {}

@@ -1,0 +1,21 @@
+import sys
+
+import click
+
+from anchorwatch.agents.hooks.adapters import AGENTS
+
+
+@click.command("hook")
+@click.option("--agent", type=click.Choice(AGENTS), default="claude", show_default=True)
+@click.option("--home", metavar="FOLDER", help="The store's folder, as in ANCHORWATCH_HOME.")
+@click.option("--timeout", type=float, metavar="SECONDS", help="Give up after this, not 1 s.")
+def command(**_: object) -> None:
+    """Answer one hook event of a coding agent, read as JSON from standard input.
+
+    `anchorwatch setup` installs this. It denies what adds a finding of a hard anchor, gives
+    reminders and the session's briefing, and captures intents. If it fails or runs out of time
+    it exits 0 and lets the action through; `anchorwatch doctor` lists such failures.
+    """
+    from anchorwatch.agents.hooks.entry import run_hook
+
+    run_hook(sys.argv[sys.argv.index("hook") + 1 :])

@@ -1,0 +1,99 @@
+"""Each agent's hook events and replies, spelled out as its documentation gives them."""
+
+import json
+import subprocess
+
+from support import EXECUTABLE
+
+NAMES = {
+    "claude": ("PreToolUse", "PostToolUse", "SessionStart", "PreCompact"),
+    "codex": ("PreToolUse", "PostToolUse", "SessionStart", "PreCompact"),
+    "gemini": ("BeforeTool", "AfterTool", "SessionStart", "PreCompress"),
+    "cursor": ("preToolUse", "postToolUse", "sessionStart", "preCompact"),
+    "windsurf": ("pre_", "post_", "", ""),
+    "copilot": ("PreToolUse", "PostToolUse", "SessionStart", "PreCompact"),
+}
+BEFORE, AFTER, START, COMPACT = range(4)
+
+
+class Events:
+    def __init__(self, agent, root, session="s1"):
+        self.agent, self.root, self.session = agent, root, session
+
+    def event(self, name, **fields):
+        name = NAMES[self.agent][name] if isinstance(name, int) else name
+        if self.agent == "windsurf":
+            return {"agent_action_name": name, "trajectory_id": self.session, "tool_info": fields}
+        common = {"session_id": self.session, "cwd": str(self.root), "transcript_path": None}
+        own = {
+            "claude": {**common, "permission_mode": "default"},
+            "codex": {**common, "turn_id": "t", "model": "m"},
+            "gemini": {**common, "timestamp": "2027-01-01T00:00:00Z"},
+            "copilot": {**common, "timestamp": "2027-01-01T00:00:00Z"},
+            "cursor": {
+                "conversation_id": self.session,
+                "cursor_version": "3",
+                "cwd": "",
+                "workspace_roots": [str(self.root)],
+            },
+        }
+        return {"hook_event_name": name, **own[self.agent], **fields}
+
+    def edit(self, name, old, new, when=BEFORE):
+        path = str(self.root / name)
+        change = {"old_string": old, "new_string": new}
+        if self.agent == "windsurf":
+            action = NAMES["windsurf"][when] + "write_code"
+            return self.event(action, file_path=path, edits=[change])
+        lines = [f"-{line}" for line in old.split("\n")] + [f"+{line}" for line in new.split("\n")]
+        patch = ["*** Begin Patch", f"*** Update File: {name}", "@@", *lines, "*** End Patch"]
+        tool, arguments = {
+            "claude": ("Edit", {"file_path": path, **change}),
+            "codex": ("apply_patch", {"command": "\n".join(patch)}),
+            "gemini": ("replace", {"file_path": name, **change}),
+            "cursor": ("Write", {"file_path": path, **change}),
+            "copilot": (
+                "replace_string_in_file",
+                {"filePath": path, "oldString": old, "newString": new},
+            ),
+        }[self.agent]
+        return self.event(when, tool_name=tool, tool_input=arguments)
+
+    def command(self, command, when=BEFORE):
+        if self.agent == "windsurf":
+            action = NAMES["windsurf"][when] + "run_command"
+            return self.event(action, command_line=command, cwd=str(self.root))
+        tools = {"gemini": "run_shell_command", "cursor": "Shell", "copilot": "run_in_terminal"}
+        tool = tools.get(self.agent, "Bash")
+        return self.event(when, tool_name=tool, tool_input={"command": command})
+
+    def send(self, event, *, wired_as=None):
+        """Run the real hook, and give the decision and the text as this agent would read them."""
+        done = run_hook(self.root, event, "--agent", wired_as or self.agent, "--timeout", "30")
+        if self.agent == "windsurf":
+            assert (done.returncode, done.stdout) == (2 if done.stderr else 0, "")
+            blocks = event["agent_action_name"].startswith("pre_")
+            return ("pass" if not done.stderr else "deny" if blocks else "context"), done.stderr
+        assert (done.returncode, done.stderr) == (0, "")
+        if not done.stdout:
+            return "pass", ""
+        reply = json.loads(done.stdout)
+        if self.agent == "cursor":
+            text = reply.get("agent_message") or reply["additional_context"]
+            return reply.get("permission", "context"), text
+        if self.agent == "gemini" and "decision" in reply:
+            return reply["decision"], reply["reason"]
+        nested = reply["hookSpecificOutput"]
+        assert nested.pop("hookEventName") == event["hook_event_name"]
+        if self.agent == "copilot":
+            assert nested.items() <= reply.items()
+        text = nested.get("permissionDecisionReason") or nested["additionalContext"]
+        return nested.get("permissionDecision", "context"), text
+
+
+def run_hook(cwd, event, *options, executable=(EXECUTABLE,)):
+    data = event if isinstance(event, bytes) else json.dumps(event).encode()
+    command = [*executable, "hook", *options]
+    done = subprocess.run(command, cwd=cwd, input=data, capture_output=True, timeout=120)
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    return done
