@@ -1,0 +1,1 @@
+"""Connecting coding agents to Anchorwatch: setup, uninstall and their checks."""

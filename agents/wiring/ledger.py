@@ -1,0 +1,28 @@
+"""What setup remembers, so that uninstall removes no more than it made and doctor knows what
+was asked for."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from anchorwatch.memory.home import home_path, make_private_folder
+from anchorwatch.source.files import write_atomically
+
+
+@dataclass
+class Ledger:
+    created: list[str] = field(default_factory=list)  # files and folders
+    guarded_projects: dict[str, list[str]] = field(default_factory=dict)  # roots, by agent
+    unguarded: list[str] = field(default_factory=list)  # agents with no guard for the user
+
+    @classmethod
+    def load(cls) -> "Ledger":
+        try:
+            return cls(**json.loads(Path(home_path("setup.json")).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return cls()  # Our entries are still recognised; only empty files stay behind.
+
+    def save(self) -> None:
+        if self != Ledger.load():
+            make_private_folder(home_path())
+            write_atomically(home_path("setup.json"), json.dumps(asdict(self)).encode(), 0o600)
