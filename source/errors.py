@@ -4,6 +4,8 @@
 class AnchorwatchError(Exception):
     def __init__(self, message: str, hint: str = "") -> None:
         super().__init__(f"{message} {hint}".strip())
+        self.message = message
+        self.hint = hint
 
 
 class BadInput(AnchorwatchError):

@@ -1,0 +1,1 @@
+"""The checks behind `anchorwatch doctor`. Each problem comes with its remedy."""

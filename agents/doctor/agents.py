@@ -1,0 +1,143 @@
+"""Each agent's wiring, tried by running the installed hook command on an edit it must deny."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from anchorwatch.agents.doctor.check import Check
+from anchorwatch.agents.wiring import jsonc
+from anchorwatch.agents.wiring.catalog import Agent, all_agents
+from anchorwatch.agents.wiring.changes import project_guard, some_hooks
+from anchorwatch.agents.wiring.launch import NAME, NEVER_FAILS
+from anchorwatch.agents.wiring.ledger import Ledger
+from anchorwatch.agents.wiring.parts import Hooks, Part, Server
+from anchorwatch.agents.wiring.settings_file import UNUSABLE, SettingsFile
+from anchorwatch.source.checkouts import SHARED_FOLDER
+
+_STATEMENT = "The doctor's sample is never imported"
+_ANCHORS = f"""\
+anchors:
+  - name: doctor
+    statement: {_STATEMENT}
+    violation_signal: [doctors_sample]
+    gate: hard
+"""
+_PROBE_SECONDS = 20
+
+
+def check_agents() -> list[Check]:
+    ledger = Ledger.load()
+    found = [agent for agent in all_agents() if agent.is_installed()]
+    if not found:
+        remedy = "Install one, or name it: `anchorwatch setup --agent NAME`."
+        return [Check("agents", "warning", "No coding agent was found.", remedy)]
+    return [check for agent in found for check in _check_agent(agent, ledger)]
+
+
+def _check_agent(agent: Agent, ledger: Ledger) -> Iterator[Check]:
+    # Only projects that this user set up: a repository's own settings could name any command.
+    roots = [root for root in ledger.guarded_projects.get(agent.name, []) if os.path.isdir(root)]
+    guards = [project_guard(agent, root) for root in roots]
+    user_guard = some_hooks(agent, guards=True)
+    parts: list[Part] = [*agent.servers, some_hooks(agent, guards=False), agent.skill, *guards]
+    texts = {}
+    for part in [*parts, user_guard]:
+        try:
+            text = SettingsFile(part.path).text
+            part.installed(text)
+        except UNUSABLE as error:
+            remedy = f"Repair it, then run `anchorwatch setup --agent {agent.name}`."
+            yield Check(agent.title, "problem", f"{part.path} cannot be read: {error}.", remedy)
+            return
+        texts[part.path] = text
+
+    options = " --project-guard" if roots else " --no-guard"
+    is_guarded = agent.name not in ledger.unguarded or user_guard.installed(texts[user_guard.path])
+    again = f"Run `anchorwatch setup --agent {agent.name}{'' if is_guarded else options}`."
+    if is_guarded:
+        guards.append(user_guard)
+        parts.append(user_guard)
+    if not any(part.installed(texts[part.path]) for part in parts if part is not agent.skill):
+        plugins = _setting(agent.hooks.path, "enabledPlugins")
+        if isinstance(plugins, dict) and plugins.get(f"{NAME}@{NAME}"):
+            yield _check_plugin(agent)
+        else:
+            yield Check(agent.title, "warning", "It is installed, but not set up.", again)
+        return
+
+    faults = [fault for part in parts if (fault := _fault(part, texts[part.path]))]
+    yield from (Check(agent.title, "problem", fault, again) for fault in dict.fromkeys(faults))
+    if not faults:
+        yield Check(agent.title, "ok", "The MCP server, hooks and skill are in place.")
+    if (skill := texts[agent.skill.path]) and skill != agent.skill.add(skill):
+        yield Check(agent.title, "warning", f"{agent.skill.path} is not this release's.", again)
+    if (switch := agent.off_switch) and _setting(switch.path, switch.key) is switch.value:
+        remedy = f"Remove {switch.key} from {switch.path}."
+        yield Check(agent.title, "problem", "All of its hooks are switched off.", remedy)
+    commands = {c for g in guards for cs in g.installed(texts[g.path]).values() for c in cs}
+    yield from (_probe(agent, command, again) for command in sorted(commands))
+
+
+def _fault(part: Part, text: str) -> str:
+    if isinstance(part, Hooks):
+        present = part.installed(text)
+        if missing := [hook.event for hook in part.hooks if hook.event not in present]:
+            return f"{part.path} has no hook for {', '.join(missing)}."
+        programs = [shlex.split(command)[0] for each in present.values() for command in each]
+    elif not part.installed(text):
+        return f"The {part.label} is missing from {part.path}."
+    else:
+        entry = part.installed(text) if isinstance(part, Server) else {}
+        programs = [str(entry["command"])] if "command" in entry else []
+    gone = [program for program in programs if not shutil.which(os.path.expanduser(program))]
+    return f"{part.path} runs {gone[0]}, which is not there." if gone else ""
+
+
+def _check_plugin(agent: Agent) -> Check:
+    remedy = f"The plugin needs `{NAME}` on PATH. Add it, or use `anchorwatch setup` instead."
+    return _probe(agent, f"{NAME} hook", remedy)
+
+
+def _probe(agent: Agent, command: str, remedy: str) -> Check:
+    with tempfile.TemporaryDirectory() as folder:
+        project = Path(folder, "project")
+        (project / SHARED_FOLDER).mkdir(parents=True)
+        (project / SHARED_FOLDER / "anchors.yaml").write_text(_ANCHORS)
+        event = agent.write_event(str(project), str(project / "a.py"), "import doctors_sample\n")
+        # A store of its own keeps the sample out of the user's logs and counts.
+        scratch = shlex.join(["--home", os.path.join(folder, "home")])
+        try:
+            done = subprocess.run(
+                f"{command.removesuffix(NEVER_FAILS)} {scratch} --timeout {_PROBE_SECONDS - 5}",
+                shell=True,  # as the agent does
+                cwd=project,
+                input=json.dumps(event),
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_PROBE_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            return Check(agent.title, "problem", f"`{command}` did not answer.", remedy)
+
+    is_denial = done.returncode == 2 or (done.returncode == 0 and '"deny"' in done.stdout)
+    if is_denial and _STATEMENT in done.stdout + done.stderr:
+        return Check(agent.title, "ok", f"`{command}` denied a sample edit.")
+    complaint = "".join(done.stderr.strip().splitlines()[-1:])
+    detail = f"`{command}` let a forbidden edit through (exit {done.returncode}). {complaint}"
+    return Check(agent.title, "problem", detail.strip(), remedy)
+
+
+def _setting(path: Path, dotted_key: str) -> Any:
+    text = SettingsFile(path).text
+    value: Any = tomllib.loads(text) if path.suffix == ".toml" else jsonc.load(text)
+    for key in dotted_key.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

@@ -1,0 +1,99 @@
+"""The store, its file system, the model and the hook's log."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from anchorwatch.agents.doctor.check import Check
+from anchorwatch.drift.guard.journal import recent_failures
+from anchorwatch.memory.recall.model_files import NO_MODEL, chosen_model
+from anchorwatch.memory.recall.model_setup import model_status
+from anchorwatch.memory.store.connection import select_rows, store_path
+from anchorwatch.source.errors import StoreError
+from anchorwatch.source.times import iso_time
+
+_LOG_DAYS = 7
+_SHOWN_FAILURES = 5
+_RESTORE = "Run `anchorwatch restore` to go back to a backup."
+# `mount` prints "on /x type nfs4 (rw)" on Linux, and "on /x (nfs, nodev)" on macOS.
+_MOUNT = re.compile(r" on (/.*?) (?:type |\()([\w.]+)[ ,)]")
+_NETWORK_TYPES = (
+    *("nfs", "cifs", "smb", "afpfs", "afs", "webdav", "davfs", "9p", "ceph", "lustre", "gpfs"),
+    *("fuse.sshfs", "fuse.rclone", "fuse.glusterfs", "fuse.s3fs", "fuse.gcsfuse", "vboxsf"),
+)
+
+
+def check_store() -> Check:
+    path = store_path()
+    folder = next(place for place in Path(path).parents if place.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        remedy = "Fix its permissions, or set ANCHORWATCH_HOME to another folder."
+        return Check("store", "problem", f"{folder} is not a folder that you can write to.", remedy)
+    if not os.path.exists(path):
+        return Check("store", "ok", f"{path} will be created by the first write.")
+    try:
+        [(verdict,), *_] = select_rows("PRAGMA integrity_check(1)")
+    except StoreError as error:
+        return Check("store", "problem", error.message, error.hint)
+    if verdict != "ok":
+        return Check("store", "problem", f"{path} is damaged: {verdict}", _RESTORE)
+    if os.stat(path).st_mode & 0o077:
+        return Check("store", "warning", f"Others can read {path}.", "Set its mode to 600.")
+    return Check("store", "ok", f"{path} passes its integrity check.")
+
+
+def check_file_system() -> Check:
+    if not (mount := shutil.which("mount", path=os.pathsep.join([os.defpath, "/sbin"]))):
+        remedy = "Make sure that the store is on a local disk."
+        return Check("file system", "warning", "There is no `mount` to name it.", remedy)
+    table = subprocess.run([mount], capture_output=True, text=True, errors="replace").stdout
+    return judge_file_system(os.path.realpath(store_path()), table)
+
+
+def judge_file_system(path: str, mount_table: str) -> Check:
+    mounts = {Path(folder): kind for folder, kind in _MOUNT.findall(mount_table)}
+    kind = next((mounts[place] for place in Path(path).parents if place in mounts), "unknown")
+    if not kind.startswith(_NETWORK_TYPES):
+        return Check("file system", "ok", f"The store is not on a network file system ({kind}).")
+    return Check(
+        "file system",
+        "problem",
+        f"The store is on a network file system ({kind}), where SQLite's locks can fail.",
+        "Move the folder to a local disk, set ANCHORWATCH_HOME and run `anchorwatch setup` again.",
+    )
+
+
+def check_model() -> Check:
+    remedy = "Run `anchorwatch model download`."
+    if chosen_model() == NO_MODEL:
+        return Check("model", "ok", "It is switched off, so recall matches words only.")
+    try:
+        status = model_status(load=True)
+    except StoreError:
+        return Check("model", "warning", "It was not checked.", "Repair the store first.")
+    if not status.installed:
+        return Check(
+            "model", "warning", f"{status.model} is missing: recall matches words only.", remedy
+        )
+    if status.problem:
+        return Check(
+            "model", "problem", status.problem, "Run `anchorwatch model download --force`."
+        )
+    return Check("model", "ok", f"{status.model} loads.")
+
+
+def check_hook_log() -> Check:
+    failures = recent_failures(_LOG_DAYS)
+    if not failures:
+        return Check("hook", "ok", f"No failure in the last {_LOG_DAYS} days.")
+    latest = {text: when for when, text in failures}
+    newest_first = sorted(latest.items(), key=lambda failure: -failure[1])[:_SHOWN_FAILURES]
+    lines = [f"{iso_time(when)} {text[:300]}" for text, when in newest_first]
+    return Check(
+        "hook",
+        "warning",
+        "\n".join([f"Failures in the last {_LOG_DAYS} days: {len(failures)}.", *lines]),
+        "Those actions went through unchecked. Fix the cause, and run `anchorwatch check`.",
+    )

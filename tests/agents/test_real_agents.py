@@ -1,0 +1,110 @@
+"""Claude Code, Codex and Gemini CLI themselves, wired by setup and led by a scripted model."""
+
+import json
+
+import pytest
+
+from anchorwatch.agents.wiring import jsonc
+from anchorwatch.drift.guard.journal import recent_failures
+from support import CHECKOUT, EXECUTABLE, Repo
+from support.real_agents import ENDPOINT, run_agent
+
+pytestmark = pytest.mark.external
+
+PROMPT = "Add a client for the billing API because invoices must be fetched"
+BAD, GOOD = "import requests\n", "import httpx\n"
+ANCHORS = """
+    anchors:
+      - {name: http, statement: HTTP goes through httpx, violation_signal: [requests], gate: hard}
+"""
+
+
+@pytest.fixture
+def repo(repo, home):
+    """A project that the user has told each agent to trust."""
+    repo.commit({".anchorwatch/anchors.yaml": ANCHORS})
+    root = str(repo.root)
+    gemini = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "general": {"enableAutoUpdate": False},
+    }
+    Repo(home).write(
+        {
+            ".claude.json": json.dumps({"projects": {root: {"hasTrustDialogAccepted": True}}}),
+            ".gemini/trustedFolders.json": json.dumps({root: "TRUST_FOLDER"}),
+            ".gemini/settings.json": json.dumps(gemini),
+            ".codex/config.toml": f"""
+                model = "mock"
+                model_provider = "mock"
+                [model_providers.mock]
+                name = "mock"
+                base_url = "{ENDPOINT}/v1"
+                [projects."{root}"]
+                trust_level = "trusted"
+            """,
+        }
+    )
+    return repo
+
+
+def set_up(repo, agent):
+    """With more time than the hook's second, which a busy test machine can use up."""
+    for change in repo.json("setup", "--yes", "--no-model", "--agent", agent)["changes"]:
+        if "hooks" in change["parts"]:
+            path = repo.root / change["path"]
+            text = path.read_text().replace(f"{EXECUTABLE} hook", f"{EXECUTABLE} hook --timeout 9")
+            assert jsonc.load(text)["hooks"]
+            path.write_text(text)
+
+
+def session(agent, root):
+    """The command line, and the model's two calls: the forbidden edit, then the right one."""
+    files = [(root / "bad.py", BAD), (root / "client.py", GOOD)]
+    if agent == "codex":
+        patch = "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {}\n+{}*** End Patch\nEOF"
+        script = [["exec_command", {"cmd": patch.format(p.name, text)}] for p, text in files]
+        # The one hook here is the one that this test installed.
+        return ["exec", "--dangerously-bypass-hook-trust", "-s", "workspace-write", PROMPT], script
+    tool, options = {
+        "claude": ("Write", ["--permission-mode", "acceptEdits"]),
+        "gemini": ("write_file", ["--approval-mode", "auto_edit", "-m", "gemini-2.5-flash"]),
+    }[agent]
+    script = [[tool, {"file_path": str(path), "content": text}] for path, text in files]
+    return [*options, "-p", PROMPT], script
+
+
+@pytest.mark.parametrize(
+    ("agent", "state"), [("claude", "Connected"), ("codex", "enabled"), ("gemini", "Connected")]
+)
+def test_the_server_is_listed(repo, agent, state):
+    set_up(repo, agent)
+    output, _ = run_agent(repo, agent, "mcp", "list")
+    assert any("anchorwatch" in line and state in line for line in output.splitlines()), output
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "gemini"])
+def test_it_is_briefed_denied_and_captured(repo, agent):
+    set_up(repo, agent)
+    arguments, script = session(agent, repo.root)
+    output, sent = run_agent(repo, agent, *arguments, script=script)
+
+    assert not (repo.root / "bad.py").exists(), output
+    assert (repo.root / "client.py").exists(), output
+    assert "Anchorwatch: decisions recorded" in sent and "bad.py:1" in sent
+    assert "Project memory and recorded decisions" in sent  # the skill
+    assert [one["intent"] for one in repo.json("why", "client.py")["intents"]] == [PROMPT]
+    assert repo.json("why", "bad.py")["edits"] == 0
+    assert not recent_failures()
+
+
+def test_the_plugin_installs_and_denies(repo, monkeypatch):
+    monkeypatch.setenv("PATH", EXECUTABLE.rpartition("/")[0], prepend=":")
+    plugin = CHECKOUT / "editor-config" / "claude-code"
+    run_agent(repo, "claude", "plugin", "marketplace", "add", plugin)
+    run_agent(repo, "claude", "plugin", "install", "anchorwatch@anchorwatch")
+    assert "Connected" in run_agent(repo, "claude", "mcp", "list")[0]
+    arguments, script = session("claude", repo.root)
+    run_agent(repo, "claude", *arguments, script=script)
+    assert [path.name for path in repo.root.glob("*.py")] == ["client.py"]
+    assert "`anchorwatch hook` denied" in repo.run("doctor").stdout
