@@ -39,7 +39,8 @@ def added_findings(changes: Sequence[FileChange], rulebook: Rulebook) -> list[Fi
             elif len(new) < len(old) and len(changes) > 1:
                 left_behind.setdefault(key, []).extend(_unpaired(old, new)[0])
     added = []
-    for old, new in gains:
+    # Where a move could have gone to several files, the one that gained most has it.
+    for old, new in sorted(gains, key=lambda gain: len(gain[0]) - len(gain[1])):
         edited, fresh = _unpaired(old, new)
         key = new[0].anchor.key
         left_behind[key], fresh = _unpaired(left_behind.get(key, []), fresh)

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from anchorwatch.source.languages import Language
 
 ANCHORS_FILE = ".anchorwatch/anchors.yaml"
+KINDS = ("decision", "prohibition", "constraint")
+GATES = ("soft", "hard")
+DECISION_MODES = ("constraint", "hypothesis", "commitment", "source_of_truth")
 RULE_FIELDS = ("affects", "violation_signal", "pattern", "language")
 
 _scope_of = cache(Scope)

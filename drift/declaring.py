@@ -77,11 +77,13 @@ def draft_anchor(project: Project, fields: Mapping[str, Any]) -> Anchor:
     return Anchor(spec.pop("name", "") or name_from(spec["statement"]), spec, "draft")
 
 
-def flagged_today(project: Project, anchor: Anchor) -> Declared:
+def flagged_today(
+    project: Project, anchor: Anchor, max_findings: int = _SHOWN_FINDINGS
+) -> Declared:
     survey = Survey(project, Rulebook([anchor])).scan()
     if anchor.key != "draft":
         notice_fixes(survey)
-    status = status_of(anchor, survey, _SHOWN_FINDINGS)
+    status = status_of(anchor, survey, max_findings)
     warnings = [str(problem) for problem in survey.problems]
     may_name_tags = anchor.decision_mode == "commitment"
     if anchor.affects and not may_name_tags and not anchor.globs.matches_any(survey.paths):

@@ -6,16 +6,13 @@ from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
-from anchorwatch.drift.anchors import Anchor
+from anchorwatch.drift.anchors import DECISION_MODES, GATES, KINDS, Anchor
 from anchorwatch.memory.store.redaction import redact
 from anchorwatch.source.errors import BadInput
 from anchorwatch.source.globs import validate_glob
 from anchorwatch.source.languages import LANGUAGES, language_named
 from anchorwatch.source.times import iso_date, parse_period, parse_time
 
-KINDS = ("decision", "prohibition", "constraint")
-GATES = ("soft", "hard")
-DECISION_MODES = ("constraint", "hypothesis", "commitment", "source_of_truth")
 MAX_TEXT = 16_000
 MAX_ITEMS = 1_000
 MAX_TERM = 500

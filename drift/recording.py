@@ -4,6 +4,7 @@ import json
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from anchorwatch.drift.additions import by_anchor
@@ -15,7 +16,7 @@ from anchorwatch.drift.scan import rule_checksum
 from anchorwatch.drift.survey import Survey
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
-from anchorwatch.source.errors import BadInput
+from anchorwatch.source.errors import BadInput, StoreError
 from anchorwatch.source.files import write_atomically
 from anchorwatch.source.times import iso_date
 
@@ -60,6 +61,14 @@ def write_shared(project: Project, name: str, entry: Resolution) -> None:
     os.makedirs(folder, exist_ok=True)
     file = f"{name}.{iso_date(entry.at)}.{entry.uid}.{entry.action}.json"
     write_atomically(os.path.join(folder, file), text.encode())
+
+
+def surveyed(project: Project) -> Survey:
+    """A scanned survey, with the fixes that it shows logged where the store allows."""
+    survey = Survey(project).scan()
+    with suppress(StoreError):  # A read-only store is no reason to withhold the answer.
+        notice_fixes(survey)
+    return survey
 
 
 def notice_fixes(

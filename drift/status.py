@@ -2,19 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from anchorwatch.drift.additions import by_anchor
-from anchorwatch.drift.anchors import Anchor
+from anchorwatch.drift.anchors import DECISION_MODES, Anchor
 from anchorwatch.drift.findings import Finding
-from anchorwatch.drift.recording import notice_fixes
+from anchorwatch.drift.recording import surveyed
 from anchorwatch.drift.resolutions import Resolution
 from anchorwatch.drift.states import STATES, state_of
 from anchorwatch.drift.survey import Survey
 from anchorwatch.memory.projects import Project, known_projects
 from anchorwatch.memory.proposals import open_proposals
-from anchorwatch.source.errors import StoreError
+from anchorwatch.source.errors import BadInput
 from anchorwatch.source.times import iso_date, iso_time
 
 MAX_LISTED_PLACES = 10
@@ -81,14 +80,6 @@ class ProjectStatus:
     problems: list[str]
 
 
-def surveyed(project: Project) -> Survey:
-    """A scanned survey, with the fixes that it shows logged where the store allows."""
-    survey = Survey(project).scan()
-    with suppress(StoreError):  # A read-only store is no reason to withhold the answer.
-        notice_fixes(survey)
-    return survey
-
-
 def project_status(
     project: Project,
     domain: str = "",
@@ -96,6 +87,9 @@ def project_status(
     max_findings: int | None = None,
     survey: Survey | None = None,
 ) -> ProjectStatus:
+    if decision_mode not in ("", *DECISION_MODES):
+        valid = ", ".join(DECISION_MODES)
+        raise BadInput(f"decision_mode cannot be {decision_mode!r}.", f"Use one of: {valid}.")
     survey = survey or surveyed(project)
     findings = by_anchor(survey.findings())
     anchors = [

@@ -15,7 +15,6 @@ from anchorwatch.drift.rulebook import Rulebook, load_rulebook
 from anchorwatch.drift.scan import Progress, scan_files
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.errors import Problem, StoreError
-from anchorwatch.source.files import read_source
 from anchorwatch.source.globs import Scope
 from anchorwatch.source.listing import list_files
 from anchorwatch.source.syntax import SourceFile
@@ -127,8 +126,7 @@ class Survey:
         if finding.source is not None:
             return finding.source
         if self._last_read.path != finding.path:
-            data = read_source(self.project.checkout.absolute(finding.path))
-            self._last_read = SourceFile(finding.path, data or b"")
+            self._last_read = SourceFile.read(self.project.checkout, finding.path)
         return self._last_read
 
     def _everywhere(self, anchor: Anchor | None = None) -> list[Finding]:

@@ -53,6 +53,15 @@ def read_source(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
         os.close(descriptor)
 
 
+def write_source(path: str, data: bytes) -> None:
+    """Write back what `read_source` gave, in the encoding that the file has now."""
+    with open(path, "rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+    if encoding != "utf-8":
+        data = data.decode().encode(encoding)
+    write_atomically(path, data)
+
+
 def write_atomically(path: str, data: bytes, mode: int = 0o666, durable: bool = True) -> None:
     """Replace the file whole or not at all. An existing file keeps its mode and its symlinks."""
     path = os.path.realpath(path)

@@ -9,11 +9,14 @@ import re
 from functools import cached_property
 from itertools import accumulate
 
+from anchorwatch.source.files import read_source
 from anchorwatch.source.languages import language_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tree_sitter import Node, Tree
+
+    from anchorwatch.source.checkouts import Checkout
 
 _QUOTED = rb"""(?<!\w)(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
 _STRING_PARTS = ("string_content", "escape_sequence", "string", "concatenated_string")
@@ -30,6 +33,11 @@ class SourceFile:
         self._stale_tree: Tree | None = None
         self._last_place = (0, 1)
         self._comments: dict[int, list[int]] = {}
+
+    @classmethod
+    def read(cls, checkout: Checkout, path: str) -> SourceFile:
+        """A missing or binary file reads as an empty one."""
+        return cls(path, read_source(checkout.absolute(path)) or b"")
 
     @property
     def tree(self) -> Tree | None:

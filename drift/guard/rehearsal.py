@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from anchorwatch.drift.guard.actions import Action
-    from anchorwatch.drift.guard.shell.parsing import Command
+    from anchorwatch.drift.guard.shell.commands import Command
 
 
 class Draft:

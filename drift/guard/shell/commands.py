@@ -88,8 +88,8 @@ class Command:
 
 
 def program_name(spelling: str) -> str:
-    """`python` for `python3.12`."""
-    return spelling.rstrip("0123456789.") or spelling
+    """`python` for `python3.12`, and `eslint` for `eslint@9`."""
+    return spelling.partition("@")[0].rstrip("0123456789.") or spelling
 
 
 def unescape(text: str) -> str:

@@ -75,7 +75,12 @@ class _Line:
         if not all(flag in self.flags or self._has_each_letter(flag) for flag in flags):
             return False
         verbs = [self.synonyms.get(verb, verb) for verb in self.verbs()]
-        if names[:1] in ([self.command.program], [self.command.spelling]):
+        spelling = self.command.spelling
+        if names and names[0] in (
+            self.command.program,
+            spelling,
+            spelling.rstrip("0123456789").removesuffix("."),
+        ):
             del names[0]
             if self.command.program not in tables.HAVE_VERBS:
                 verbs = [operand.lower() for operand in self.operands[1:]]
@@ -90,7 +95,9 @@ class _Line:
 
     def acts_on_values(self) -> bool:
         program = self.command.program
-        if self.command.is_wrapper or self._is_undoing():
+        if self.command.is_wrapper:
+            return program in tables.INSTALLING_WRAPPERS
+        if self._is_undoing():
             return False
         fetches = any(f"{program} {verb}" in tables.FETCHING for verb in self.verbs())
         return program not in tables.HARMLESS or fetches

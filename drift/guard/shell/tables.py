@@ -30,6 +30,7 @@ WRAPPERS = {
     "docker exec": ("-u -w -e --user --workdir --env", 1),
     "ssh": ("-p -i -l -o -F -J -L -R -D", 1),
 }
+INSTALLING_WRAPPERS = ("uv", "npx")  # their own options name packages
 
 # Programs that take code with an option or on their input, and a file name in that language.
 INTERPRETERS = {
@@ -44,7 +45,7 @@ INTERPRETERS = {
 # Programs that change no file of a project by themselves.
 READERS = frozenset(
     "grep egrep fgrep rg ag ack echo printf cat bat ls tree head tail less more wc man info tldr"
-    " help which whereis type file stat du df cd pushd popd pwd diff cmp jq cut tr uniq nl"
+    " help which whereis command type file stat du df cd pushd popd pwd diff cmp jq cut tr uniq nl"
     " basename dirname realpath readlink test true false : ps pgrep printenv date sleep"
     " select-string write-host write-output get-content get-childitem findstr".split()
 )

@@ -1,0 +1,153 @@
+"""The tools that declare, inspect and resolve anchors."""
+
+from typing import Any
+
+from anchorwatch.agents.mcp.tool import Caller, Field, Tool
+from anchorwatch.drift import declaring, resolving, status
+from anchorwatch.drift.anchors import DECISION_MODES, GATES, KINDS
+from anchorwatch.drift.guard.actions import Action, RunCommand, WriteFile
+from anchorwatch.drift.guard.session import Session
+from anchorwatch.drift.guard.verdict import judge
+from anchorwatch.drift.recording import surveyed
+from anchorwatch.drift.resolutions import ACTIONS
+from anchorwatch.source.errors import BadInput
+
+_LISTED_ANCHORS = 40
+_LISTED_FINDINGS = 100
+_LISTED_RESOLUTIONS = 30
+
+
+def declare_anchor(caller: Caller, **fields: Any) -> declaring.Declared:
+    return declaring.declare(caller.project(), fields, caller.actor)
+
+
+def drift_status(
+    caller: Caller, domain: str = "", decision_mode: str = "", scope: str = "project"
+) -> dict[str, Any]:
+    if scope not in ("project", "all"):
+        raise BadInput(f"scope cannot be {scope!r}.", "Use project or all.")
+    if scope == "all":
+        statuses = status.all_statuses(caller.project(), domain, decision_mode, max_findings=1)
+        return {"projects": [_overview(one, limit=5) for one in statuses]}
+    own = status.project_status(caller.project(), domain, decision_mode, max_findings=3)
+    return _overview(own, _LISTED_ANCHORS)
+
+
+def check_decision(caller: Caller, anchor_id: str) -> dict[str, Any]:
+    survey = surveyed(caller.project())
+    anchor = survey.rulebook.get(anchor_id)
+    own = status.status_of(anchor, survey, _LISTED_FINDINGS)
+    own.resolutions = own.resolutions[-_LISTED_RESOLUTIONS:]
+    return anchor.fields() | vars(own)
+
+
+def resolve_drift(caller: Caller, anchor_id: str, **request: str) -> resolving.Resolved:
+    asked = resolving.Request(actor=caller.actor, **request)
+    return resolving.resolve(caller.project(), anchor_id, asked)
+
+
+def check_change(
+    caller: Caller, path: str = "", content: str | None = None, command: str = ""
+) -> dict[str, Any]:
+    actions: list[Action] = [RunCommand(command, caller.workspace)] if command else []
+    if path and content is not None:
+        actions.append(WriteFile(caller.absolute(path), content))
+    elif path or not command:
+        raise BadInput("Send path with content (the whole new file), or command.")
+    verdict = judge(actions, caller.workspace, Session())
+    return {
+        "verdict": verdict.decision,
+        "message": verdict.message,
+        "anchors": verdict.anchors or None,
+        "problems": verdict.problems or None,
+    }
+
+
+def _overview(own: status.ProjectStatus, limit: int) -> dict[str, Any]:
+    attention = [one for one in own.anchors if one.state in ("drift", "review", "held")]
+    quiet = [one for one in own.anchors if one.state in ("aligned", "unchecked")]
+    return {
+        "project": own.project,
+        "counts": own.counts,
+        "attention": [_brief(one) | {"findings": one.findings} for one in attention[:limit]],
+        "proposals": own.proposals[:limit] or None,
+        "others": [_brief(one) for one in quiet[: max(limit - len(attention), 0)]] or None,
+        "not_listed": max(len(own.anchors) - limit, 0) or None,
+        "problems": own.problems[:limit] or None,
+    }
+
+
+def _brief(one: status.AnchorStatus) -> dict[str, Any]:
+    names = ("anchor_id", "state", "statement", "decision_mode", "standing", "reason")
+    return {name: getattr(one, name) for name in names}
+
+
+TOOLS = [
+    Tool(
+        "declare_anchor",
+        "Record a decision that the user settled, so that code and agents are checked against"
+        " it. Answers with what it flags today.",
+        declare_anchor,
+        {
+            "statement": Field("string", required=True),
+            "rationale": Field("string"),
+            "name": Field("string"),
+            "kind": Field("string", choices=KINDS),
+            "violation_signal": Field("array", "Terms or commands that break it"),
+            "affects": Field("array", "Globs; ! excludes"),
+            "replacement": Field("string"),
+            "pattern": Field("string", "ast-grep; needs language"),
+            "language": Field("string"),
+            "rewrite": Field("string"),
+            "detect_terms": Field("array", "Topics that only remind"),
+            "gate": Field("string", "hard blocks", GATES),
+            "decision_mode": Field("string", choices=DECISION_MODES),
+            "review_after": Field("string", "Date"),
+            "cadence": Field("string", "Of a commitment: 2w"),
+            "kept_by": Field("string", "commits|tags"),
+            "examples": Field("object", "{bad:[],good:[]}"),
+            "domain": Field("string"),
+            "node_type": Field("string", "north_star"),
+            "confidence": Field("number"),
+            "scope": Field("string", "project|global"),
+        },
+    ),
+    Tool(
+        "drift_status",
+        "Counts of anchors by state, then those that need attention.",
+        drift_status,
+        {
+            "domain": Field("string"),
+            "decision_mode": Field("string"),
+            "scope": Field("string", "project|all"),
+        },
+        read_only=True,
+    ),
+    Tool(
+        "check_decision",
+        "One anchor's state, findings and resolutions.",
+        check_decision,
+        {"anchor_id": Field("string", required=True)},
+        read_only=True,
+    ),
+    Tool(
+        "resolve_drift",
+        "Act on an anchor. fix rechecks the code; the others need the user's word.",
+        resolve_drift,
+        {
+            "anchor_id": Field("string", required=True),
+            "action": Field("string", choices=ACTIONS, required=True),
+            "rationale": Field("string"),
+            "finding": Field("string", "Id or path:line; default all"),
+            "review_after": Field("string", "Date or 30d"),
+            "superseded_by": Field("string", "anchor_id"),
+        },
+    ),
+    Tool(
+        "check_change",
+        "Before acting: would this whole new file, or this shell command, break a decision?",
+        check_change,
+        {"path": Field("string"), "content": Field("string"), "command": Field("string")},
+        read_only=True,
+    ),
+]

@@ -1,0 +1,33 @@
+import os
+import sys
+
+import click
+
+from anchorwatch.cli.drift.formats import FORMATS
+from anchorwatch.cli.output import current_project, json_option, plural, styled
+from anchorwatch.drift.checking import check_project, fix_files
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1)
+@click.option("--since", metavar="REF", default="", help="Only what was added since this ref.")
+@click.option("--staged", is_flag=True, help="Only what the index adds.")
+@click.option("--format", "output", type=click.Choice(list(FORMATS)), default="text")
+@click.option("--fix", is_flag=True, help="Apply rewrites and replacements first.")
+@json_option
+def command(
+    paths: tuple[str, ...], since: str, staged: bool, output: str, fix: bool, as_json: bool
+) -> None:
+    """Check the code against the anchors.
+
+    Exits with 0 when it is clean, 1 on drift, and 2 when something could not be checked.
+    """
+    absolute = [os.path.abspath(path) for path in paths]
+    project = current_project(*absolute[:1])
+    checked = check_project(project, absolute, since, staged)
+    if fix and (fixed := fix_files(checked)):
+        for path, count in fixed.items():
+            click.echo(f"Fixed {plural(count, 'finding')} in {styled(path)}.", err=True)
+        checked = check_project(project, absolute, since, staged)
+    FORMATS["json" if as_json else output](checked)
+    sys.exit(checked.exit_status)

@@ -1,0 +1,26 @@
+import click
+
+from anchorwatch.cli.output import current_project, json_option, print_json, styled
+from anchorwatch.source.errors import BadInput
+
+
+@click.command("share")
+@click.argument("anchor_ids", nargs=-1)
+@click.option("--caveat", "caveats", type=int, multiple=True, help="A caveat's memory id.")
+@json_option
+def command(anchor_ids: tuple[str, ...], caveats: tuple[int, ...], as_json: bool) -> None:
+    """Move anchors or caveats into .anchorwatch/, for the team."""
+    from anchorwatch.drift.declaring import share
+    from anchorwatch.memory.caveats.curating import share_caveat
+
+    if not anchor_ids and not caveats:
+        raise BadInput("Name an anchor, or --caveat ID.", "`anchorwatch anchors` lists them.")
+    project = current_project()
+    shared = {name: share(project, name) for name in anchor_ids}
+    shared |= {f"caveat {number}": share_caveat(project, number) for number in caveats}
+    if as_json:
+        print_json({"shared": shared})
+        return
+    for name, path in shared.items():
+        click.echo(styled(f"Moved {name} to {path}."))
+    click.echo("Commit .anchorwatch/ to give it to your team.")

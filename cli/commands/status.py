@@ -1,0 +1,95 @@
+import click
+
+from anchorwatch.cli.drift.text import BADGES, print_findings, print_problems
+from anchorwatch.cli.output import current_project, json_option, plural, print_json, styled
+from anchorwatch.drift.anchors import DECISION_MODES
+from anchorwatch.drift.recording import surveyed
+from anchorwatch.drift.status import (
+    AnchorStatus,
+    ProjectStatus,
+    all_statuses,
+    project_status,
+    status_of,
+)
+
+_SHOWN_FINDINGS = 3
+
+
+@click.command("status")
+@click.argument("anchor_id", required=False)
+@click.option("--all", "everywhere", is_flag=True, help="Rank every project here by drift.")
+@click.option("--domain", default="")
+@click.option("--mode", "--decision-mode", "mode", type=click.Choice(DECISION_MODES))
+@json_option
+def command(
+    anchor_id: str | None, everywhere: bool, domain: str, mode: str | None, as_json: bool
+) -> None:
+    """Show each anchor's state; or one anchor's findings and history."""
+    project = current_project()
+    if anchor_id:
+        survey = surveyed(project)
+        one = status_of(survey.rulebook.get(anchor_id), survey)
+        print_json(one) if as_json else _print_history(one)
+    elif everywhere:
+        statuses = all_statuses(project, domain, mode or "", _SHOWN_FINDINGS)
+        print_json({"projects": statuses}) if as_json else _print_ranking(statuses)
+    else:
+        status = project_status(project, domain, mode or "", None if as_json else _SHOWN_FINDINGS)
+        print_json(status) if as_json else _print_project(status)
+
+
+def _print_project(status: ProjectStatus) -> None:
+    click.echo(f"{styled(status.project, bold=True)}: {_counts(status)}")
+    for anchor in status.anchors:
+        click.echo()
+        _print_anchor(anchor)
+    for proposal in status.proposals:
+        statement = styled(proposal.statement)
+        click.echo(f"\n{BADGES['review']} proposal {proposal.candidate_id}  {statement}")
+    if status.proposals:
+        click.echo("\nAccept or dismiss proposals with `anchorwatch suggest`.")
+    print_problems(status.problems)
+
+
+def _print_anchor(anchor: AnchorStatus) -> None:
+    badge = BADGES.get(anchor.state, "  ")
+    click.echo(f"{badge} {styled(anchor.anchor_id, bold=True)}  {styled(anchor.statement)}")
+    species = f"{anchor.gate} {anchor.decision_mode.replace('_', ' ')}"
+    details = [
+        f"{anchor.state}: {anchor.reason}" if anchor.reason else anchor.state,
+        f"{species}: {anchor.standing}" if anchor.standing else species,
+    ]
+    click.echo(styled("   " + " · ".join(details), dim=True))
+    print_findings(anchor.findings, anchor.finding_count, indent="   ")
+
+
+def _print_history(anchor: AnchorStatus) -> None:
+    _print_anchor(anchor)
+    click.echo(styled(f"\nWhy: {anchor.rationale}\n") if anchor.rationale else "", nl=False)
+    for entry in anchor.resolutions:
+        notes = [
+            ", ".join(entry.places),
+            entry.until and f"until {entry.until}",
+            entry.superseded_by and f"by {entry.superseded_by}",
+            entry.rationale,
+            "undone" if entry.undone else "",
+        ]
+        heading = f"{entry.when[:10]}  {entry.id}  {entry.action} by {entry.actor}"
+        click.echo(styled(f"{heading}  {'; '.join(filter(None, notes))}"))
+
+
+def _print_ranking(statuses: list[ProjectStatus]) -> None:
+    if not statuses:
+        click.echo("No project has anchors or memories yet.")
+    for status in statuses:
+        worst = next((state for state, count in status.counts.items() if count), "unchecked")
+        findings = status.drifting_findings
+        drifting = f" ({plural(findings, 'finding')})" if findings else ""
+        name, root = styled(status.project, bold=True), styled(status.root, dim=True)
+        click.echo(f"{BADGES[worst]} {name}  {_counts(status)}{drifting}  {root}")
+        print_problems(status.problems)
+
+
+def _counts(status: ProjectStatus) -> str:
+    counts = [f"{count:,} {state}" for state, count in status.counts.items() if count]
+    return ", ".join(counts) or "no anchors"

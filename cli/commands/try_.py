@@ -1,0 +1,48 @@
+from typing import Any
+
+import click
+
+from anchorwatch.cli.drift.options import as_fields, rule_options
+from anchorwatch.cli.drift.text import print_flagged
+from anchorwatch.cli.output import current_project, json_option, plural, print_json, styled
+from anchorwatch.source.errors import BadInput
+
+_SHOWN_PLACES = 3
+
+
+@click.command("try")
+@click.argument("anchor_id", required=False)
+@rule_options
+@click.option("--commits", "-n", type=click.IntRange(0, 100_000), default=50, show_default=True)
+@json_option
+def command(anchor_id: str | None, commits: int, as_json: bool, **options: Any) -> None:
+    """Show what a rule flags now, and which recent commits it would have stopped.
+
+    Name an anchor, or give a rule with --signal or --pattern. Nothing is declared.
+    """
+    from anchorwatch.drift.declaring import draft_anchor
+    from anchorwatch.drift.rulebook import load_rulebook
+    from anchorwatch.drift.trying import try_anchor
+
+    project = current_project()
+    fields = {name: value for name, value in as_fields(options).items() if value}
+    if {"violation_signal", "pattern"} & set(fields):
+        fields["statement"] = anchor_id or "draft"
+    elif anchor_id:
+        fields = load_rulebook(project).get(anchor_id).spec | fields
+    else:
+        raise BadInput("There is nothing to try.", "Name an anchor, or give --signal or --pattern.")
+    trial = try_anchor(project, draft_anchor(project, fields), commits)
+    if as_json:
+        history = {"commits_tried": trial.commits_tried, "stopped": trial.stopped}
+        print_json(vars(trial.today) | {"anchor_id": anchor_id} | history)
+        return
+    print_flagged(trial.today)
+    tried = plural(trial.commits_tried, "commit")
+    click.echo(f"\nIt would have stopped {len(trial.stopped):,} of the last {tried}.")
+    for stopped in trial.stopped:
+        click.echo(
+            f"  {styled(stopped.commit, fg='yellow')} {stopped.date} {styled(stopped.subject)}"
+        )
+        for place in stopped.places[:_SHOWN_PLACES]:
+            click.echo(f"      {styled(place)}")

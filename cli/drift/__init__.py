@@ -1,0 +1,1 @@
+"""What the drift commands share: their options and their output."""

@@ -1,0 +1,98 @@
+"""`check`: the verdict on a whole project, on some of its paths, or on what a change adds."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from anchorwatch.drift.anchors import ANCHORS_FILE
+from anchorwatch.drift.findings import Finding
+from anchorwatch.drift.survey import Survey
+from anchorwatch.memory.caveats.shared import shared_caveat_problems
+from anchorwatch.memory.projects import Project
+from anchorwatch.source.errors import BadInput, Problem
+from anchorwatch.source.git import fork_point, git_output
+
+
+@dataclass
+class Checked:
+    survey: Survey
+    findings: list[Finding]  # drift and held
+    problems: list[Problem]
+
+    @property
+    def exit_status(self) -> int:
+        """A check that could not be finished is never taken for a clean one."""
+        return 2 if self.problems else int(any(f.state == "drift" for f in self.findings))
+
+
+def check_project(
+    project: Project, paths: Sequence[str] = (), since: str = "", staged: bool = False
+) -> Checked:
+    """`paths` are absolute. With `since` or `staged`, only findings that were added count."""
+    prefixes = tuple(_prefix(project, path) for path in paths) or ("",)
+    if since or staged:
+        survey = Survey(project)
+        findings = _added(survey, since, staged)
+    else:
+        from anchorwatch.drift.recording import surveyed
+
+        survey = surveyed(project)
+        findings = survey.findings()
+    survey.unchecked = {p: why for p, why in survey.unchecked.items() if _under(p, prefixes)}
+    problems = survey.problems + shared_caveat_problems(project.checkout)
+    for anchor in survey.rulebook.anchors:
+        if anchor.examples:
+            from anchorwatch.drift.examples import example_failures
+
+            path = ANCHORS_FILE if anchor.is_shared else ""
+            problems += [Problem(path, anchor.line, text) for text in example_failures(anchor)]
+    shown = [f for f in findings if f.state != "dismissed" and _under(f.path, prefixes)]
+    return Checked(survey, shown, problems)
+
+
+def fix_files(checked: Checked) -> dict[str, int]:
+    """Apply every rewrite and replacement of a drifting finding. Gives the count by file."""
+    from anchorwatch.drift.fixes import apply_fixes, substitutions
+    from anchorwatch.source.files import write_source
+    from anchorwatch.source.syntax import SourceFile
+
+    survey = checked.survey
+    wanted: dict[str, set[tuple[str, str]]] = {}
+    for f in checked.findings:
+        if f.state == "drift" and (f.anchor.rewrite or f.anchor.replacement):
+            wanted.setdefault(f.path, set()).add((f.anchor.key, f.fingerprint))
+    fixed = {}
+    for path, own in wanted.items():
+        source = SourceFile.read(survey.project.checkout, path)
+        findings = [
+            finding
+            for finding in survey.check(source)
+            if finding.state == "drift" and (finding.anchor.key, finding.fingerprint) in own
+        ]
+        if fixes := substitutions(findings):
+            write_source(survey.project.checkout.absolute(path), apply_fixes(source.data, fixes))
+            fixed[path] = len(fixes)
+    return fixed
+
+
+def _added(survey: Survey, since: str, staged: bool) -> list[Finding]:
+    from anchorwatch.drift.revisions import added_since
+
+    root = survey.project.root
+    if not survey.project.checkout.git_dir:
+        raise BadInput(f"{root} is not in a git repository.", "Leave out --since and --staged.")
+    head = git_output(root, "rev-parse", "-q", "--verify", "HEAD")
+    return added_since(survey, fork_point(root, since) if since else head, staged)
+
+
+def _prefix(project: Project, path: str) -> str:
+    relative = project.checkout.relative(path)
+    if relative is None:
+        raise BadInput(f"{path} is outside {project.root}.", "Check one project at a time.")
+    if not os.path.exists(path):
+        raise BadInput(f"{path} does not exist.")
+    return f"{relative}/" if relative else ""
+
+
+def _under(path: str, prefixes: tuple[str, ...]) -> bool:
+    return f"{path}/".startswith(prefixes)

@@ -1,0 +1,118 @@
+import json
+
+import pytest
+
+from anchorwatch.drift.suggesting import drafts_in
+from support.drift import ban, found
+
+
+def test_declare_check_status_and_resolve(repo):
+    repo.write({"my app/a.py": "x = '🙂'; import pickle\n"})
+    assert "flags 1 place" in repo.run("declare", "No pickle", "-s", "pickle", "--hard").stdout
+    text = repo.run("check", status=1).stdout
+    assert "my app/a.py:1:17: error[no-pickle] No pickle\n    x = '🙂'; import pickle" in text
+    assert "constraint: fails" in repo.run("status").stdout
+    repo.run("resolve", "no-pickle", "fix", status=1)
+    repo.run("resolve", "no-pickle", "acknowledge", "--until", "2099-01-01", "--why", "Later")
+    [finding] = repo.json("check")["findings"]
+    assert (finding["anchor"], finding["column"], finding["state"]) == ("no-pickle", 17, "held")
+    assert "until 2099-01-01; Later" in repo.run("status", "no-pickle").stdout
+    assert repo.json("anchors")["anchors"][0]["violation_signal"] == ["pickle"]
+
+
+def test_what_is_skipped(repo, tmp_path):
+    (tmp_path / "outside.py").write_text("import pickle")
+    (repo.root / "link.py").symlink_to(tmp_path / "outside.py")
+    names = ["a.py", "out/a.py", "README.md", "docs/a.md", "uv.lock", ".anchorwatch/x.py"]
+    repo.write(dict.fromkeys(names, "pickle") | {".gitignore": "out/", "a.bin": b"pickle\0"})
+    ban(repo, "pickle")
+    ban(repo, "pickle", name="prose", affects="docs/**")
+    assert found(repo) == ["a.py:1 drift", "docs/a.md:1 drift"]
+    assert found(repo, paths=[str(repo.root / "docs")]) == ["docs/a.md:1 drift"]
+    assert "does not exist" in repo.run("check", "typo.py", status=2).stderr
+
+
+def test_since_and_staged_report_only_what_is_new(repo):
+    old = "".join(f"pickle.use_{n}()\n" for n in range(500))
+    repo.commit({"a.py": old, "b.py": "def f():\n    pickle.moved()\n"})
+    ban(repo, "pickle")
+    repo.git("checkout", "-qb", "topic")
+    repo.git("mv", "a.py", "renamed.py")
+    edited = old.replace("use_7()", "use_7(x)") + "pickle.committed()\n"
+    repo.commit({"renamed.py": edited, "b.py": "", "c.py": "pickle.moved()\n"})
+    repo.write({"staged.py": "import pickle\n"})
+    repo.git("add", "staged.py")
+    repo.write({"staged.py": "x = 1\nimport pickle\n", "untracked.py": "pickle\n"})
+    assert found(repo, staged=True) == ["staged.py:1 drift"]
+    new = ["renamed.py:501 drift", "staged.py:2 drift", "untracked.py:1 drift"]
+    assert found(repo, since="main") == new
+    assert "not a commit" in repo.run("check", "--since", "nowhere", status=2).stderr
+
+
+def test_github_annotations_keep_text_as_text(repo):
+    repo.write({"a,b.py": "import pickle"})
+    ban(repo, "pickle", statement="100%\n::error::x")
+    assert repo.run("check", "--format", "github", status=1).stdout == (
+        "::error file=a%2Cb.py,line=1,col=8,endLine=1,endColumn=14,title=Anchorwatch%3A rule"
+        "::100%25%0A::error::x\n"
+    )
+
+
+def test_try_names_the_commits_that_a_rule_would_have_stopped(repo):
+    repo.commit({"a.py": "import pickle\n"}, "Add")
+    repo.commit({"a.py": None, "b.py": "import pickle  # pickle\n"}, "Move")
+    repo.commit({"c.py": "pickle.load()\n"}, "Use")
+    trial = repo.json("try", "--signal", "pickle")
+    assert (trial["finding_count"], trial["commits_tried"]) == (2, 3)
+    assert [commit["subject"] for commit in trial["stopped"]] == ["Use", "Add"]
+    assert repo.json("anchors") == {"anchors": []}
+
+
+@pytest.mark.parametrize(
+    ("line", "terms"),
+    [
+        ("- **Never** use `moment` or `dayjs`.", ["moment", "dayjs"]),
+        ("Use `httpx` instead of `requests`", ["requests"]),
+        ("Prefer `rsync` over `cp`.", ["cp"]),
+        ("Don’t call `eval()`; use `ast.literal_eval`.", ["eval"]),
+        ("The `pickle` module is banned.", ["pickle"]),
+        ("Do not\nuse lodash.", ["lodash"]),
+        ("`moment` は使わない。", ["moment"]),
+        ("Don't forget to run `make test`.", None),
+        ("Never edit `dist/` by hand. Always use `pnpm`.", None),
+        ("Do not use it without asking.", None),
+        ("```\nnever use `moment`\n```", None),
+        ("Status: superseded\n\nNever use `moment`.", None),
+    ],
+)
+def test_which_lines_are_rules(line, terms):
+    drafts = [draft["violation_signal"] for _, draft in drafts_in("AGENTS.md", line)]
+    assert drafts == ([terms] if terms else [])
+
+
+def test_a_suggestion_is_not_in_force_until_it_is_accepted(repo):
+    rule = "---\nglobs: web/**/*.{ts,tsx}\n---\n\nNever use `moment`.\n"
+    repo.write({".cursor/rules/dates.mdc": rule, "web/a.ts": "moment()", "b.ts": "moment()"})
+    repo.run("suggest")
+    [proposal] = repo.json("suggest")["proposals"]
+    assert proposal["source"] == ".cursor/rules/dates.mdc:5"
+    assert found(repo) == []
+    repo.run("suggest", "--accept", proposal["candidate_id"])
+    assert found(repo) == ["web/a.ts:1 drift"]
+    assert repo.json("suggest") == {"proposals": []}
+
+
+async def test_the_loop_over_mcp(repo):
+    repo.write({"a.py": "import pickle\n"})
+    async with repo.mcp() as agent:
+        fields = {"statement": "No pickle", "violation_signal": "pickle", "gate": "hard"}
+        anchor_id = (await agent.call("declare_anchor", **fields))["anchor_id"]
+        assert (await agent.call("drift_status"))["counts"]["drift"] == 1
+        [finding] = (await agent.call("check_decision", anchor_id=anchor_id))["findings"]
+        assert (finding["path"], finding["line"]) == ("a.py", 1)
+        change = {"path": "b.py", "content": "import pickle"}
+        assert (await agent.call("check_change", **change))["verdict"] == "deny"
+        error = await agent.error("resolve_drift", anchor_id=anchor_id, action="ignore")
+        assert "action" in error and "acknowledge" in error
+        await agent.call("resolve_drift", anchor_id=anchor_id, action="supersede")
+        assert json.loads(await agent.text("check_change", **change)) == {"verdict": "pass"}

@@ -1,0 +1,142 @@
+import tempfile
+import time
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from anchorwatch.source.errors import BadInput, NotFound
+from anchorwatch.source.times import DAY
+from support import Repo
+from support.drift import act, ban, found, status
+
+LOAD = "def load(data):\n    return pickle.loads(data, encoding='ascii')\n"
+DUMP = "def dump(data):\n    return pickle.dumps(data)\n"
+
+
+@pytest.fixture(params=["local", "shared"])
+def project(repo, request):
+    repo.commit({"a.py": LOAD})
+    ban(repo, "pickle")
+    if request.param == "shared":
+        repo.run("share", "rule")
+    return repo
+
+
+@pytest.mark.parametrize(("action", "kept"), [("acknowledge", ["a.py:4 held"]), ("dismiss", [])])
+def test_a_later_violation_is_drift_even_when_it_is_a_copy(project, action, kept):
+    assert act(project, action).state == ("held" if kept else "aligned")
+    project.write({"a.py": LOAD.replace("load(", "copy(") + LOAD, "b.py": LOAD})
+    assert found(project) == ["a.py:2 drift", *kept, "b.py:2 drift"]
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        ({"a.py": "import os\n\n" + LOAD}, "a.py:4"),
+        ({"a.py": None, "lib/b.py": LOAD}, "lib/b.py:2"),
+        ({"a.py": "x = 1\n", "b.py": "y = 2\n" + LOAD}, "b.py:3"),
+        (
+            {
+                "a.py": 'def load(data):\n\treturn pickle.loads(\n\t\tdata,  # raw\n\t\tencoding = "ascii",\n\t)'
+            },
+            "a.py:2",
+        ),
+    ],
+)
+def test_moving_renaming_and_reformatting_keep_a_resolution(project, files, place):
+    act(project, "acknowledge")
+    project.write(files)
+    assert found(project) == [f"{place} held"]
+    assert [entry.action for entry in status(project).resolutions] == ["acknowledge"]
+
+
+def test_an_untrue_fix_stays_drift_and_a_true_one_is_recorded(project):
+    claim = act(project, "fix", rationale="done")
+    assert (claim.state, claim.resolution_id) == ("drift", "")
+    project.write({"a.py": "x = 1\n"})
+    assert act(project, "fix", rationale="done").state == "aligned"
+    [entry] = status(project).resolutions
+    assert (entry.actor, entry.rationale, entry.places) == ("tester", "done", ["a.py:2"])
+
+
+def test_a_finding_that_vanishes_is_logged_once_and_is_drift_if_it_returns(project):
+    act(project, "acknowledge")
+    project.write({"a.py": "x = 1\n"})
+    for _ in range(2):
+        assert [entry.action for entry in status(project).resolutions] == ["acknowledge", "fix"]
+    project.write({"a.py": LOAD})
+    assert status(project).state == "drift"
+
+
+def test_another_branch_neither_fixes_nor_uncovers(project):
+    act(project, "acknowledge")
+    project.commit()
+    project.git("checkout", "-qb", "topic")
+    project.commit({"a.py": "x = 1\n"})
+    assert status(project).state == "aligned"
+    project.git("checkout", "-q", "main")
+    assert status(project).state == "held"
+
+
+def test_an_acknowledgement_ends_on_its_date(project, monkeypatch):
+    act(project, "acknowledge", review_after="7d")
+    later = time.time() + 8 * DAY
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert status(project).state == "drift"
+
+
+def test_one_finding_is_dismissed_and_reopened(project):
+    project.write({"a.py": LOAD + DUMP})
+    second = status(project).findings[1]
+    dismissed = act(project, "dismiss", finding=second.id)
+    assert found(project) == ["a.py:2 drift"]
+    act(project, "acknowledge", finding="a.py:2")
+    act(project, "reopen", finding=dismissed.resolution_id)
+    assert found(project) == ["a.py:2 held", "a.py:4 drift"]
+    with pytest.raises(NotFound, match="a.py:2, a.py:4"):
+        act(project, "dismiss", finding="a.py:9")
+
+
+def test_supersede_links_its_successor(project):
+    ban(project, "marshal", name="next")
+    with pytest.raises(NotFound):
+        act(project, "supersede", superseded_by="missing")
+    assert act(project, "supersede", superseded_by="next", rationale="safe").state == "superseded"
+    assert found(project) == []
+    assert status(project).resolutions[-1].superseded_by == "next"
+    with pytest.raises(BadInput, match="reopen"):
+        act(project, "dismiss")
+
+
+def test_reopen_undoes_a_soften(project):
+    act(project, "soften")
+    assert status(project).gate == "soft"
+    act(project, "reopen")
+    assert status(project).gate == "hard"
+
+
+STEP = st.tuples(st.sampled_from(["toggle", "move", "acknowledge", "dismiss"]), st.integers(0, 2))
+
+
+@settings(max_examples=20, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(STEP, max_size=10))
+def test_any_history_agrees_with_a_simple_model(tmp_path, steps):
+    repo = Repo.create(tempfile.mkdtemp(dir=tmp_path))
+    ban(repo, "pickle")
+    states, files = {}, {}
+    for action, use in steps:
+        if action == "toggle" and use in states:
+            del states[use], files[use]
+        elif action == "toggle":
+            states[use], files[use] = "drift", "a.py"
+        elif action == "move" and use in states:
+            files[use] = "b.py" if files[use] == "a.py" else "a.py"
+        elif states.get(use, "dismissed") != "dismissed":
+            act(repo, action, finding=f"{files[use]}:{use + 1}")
+            states[use] = "held" if action == "acknowledge" else "dismissed"
+        for name in ("a.py", "b.py"):
+            lines = [f"pickle.use_{n}()" if files.get(n) == name else "pass" for n in range(3)]
+            repo.write({name: "\n".join(lines)})
+        expected = [f"{files[n]}:{n + 1} {s}" for n, s in states.items() if s != "dismissed"]
+        assert found(repo) == sorted(expected)

@@ -1,0 +1,33 @@
+"""Short ways to declare, resolve and guard."""
+
+from anchorwatch.drift.checking import check_project
+from anchorwatch.drift.declaring import declare
+from anchorwatch.drift.guard.session import Session
+from anchorwatch.drift.guard.verdict import judge
+from anchorwatch.drift.recording import surveyed
+from anchorwatch.drift.resolving import Request, resolve
+from anchorwatch.drift.status import status_of
+
+
+def ban(repo, term, **fields):
+    """Declare a hard anchor, named `rule` unless told otherwise."""
+    defaults = {"name": "rule", "statement": f"No {term}", "gate": "hard"}
+    return declare(repo.project, defaults | {"violation_signal": term} | fields, "tester")
+
+
+def act(repo, action, name="rule", **details):
+    return resolve(repo.project, name, Request(action, "tester", **details))
+
+
+def status(repo, name="rule"):
+    survey = surveyed(repo.project)
+    return status_of(survey.rulebook.get(name), survey)
+
+
+def found(repo, **options):
+    findings = check_project(repo.project, **options).findings
+    return [f"{finding.path}:{finding.line} {finding.state}" for finding in findings]
+
+
+def guard(repo, *actions, session=None):
+    return judge(actions, str(repo.root), session or Session())
