@@ -17,7 +17,7 @@ def command(file: str | None, as_json: bool) -> None:
     """
     from anchorwatch.memory.transfer.exporting import export_lines, export_to
 
-    if file in (None, "-"):
+    if file in (None, "-", "/dev/stdout"):
         sys.stdout.buffer.writelines(export_lines())
         return
     path = os.path.realpath(file)

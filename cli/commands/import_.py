@@ -68,8 +68,10 @@ def _import_stores(files: tuple[str, ...]) -> tuple[list["Tally"], list[str], li
                 problems += tally.problems
                 if unlisted := tally.problem_count - len(tally.problems):
                     problems.append(f"{path}: and {plural(unlisted, 'more problem')}.")
-            elif recognise(path) or not os.path.getsize(path):
+            elif recognise(path):
                 transcripts.append(path)
+            elif not os.path.getsize(path):
+                raise BadInput(f"{path} is empty.", "If an export failed, run it again.")
             else:
                 raise BadInput(
                     f"{path} is nothing that can be imported.",

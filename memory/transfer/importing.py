@@ -25,7 +25,7 @@ Record = tuple[int, str, Row]  # a line's number, table and row
 
 def is_export(start: bytes) -> bool:
     """Whether a file that starts with these bytes is ours."""
-    return _header(to_text(start).lstrip().partition("\n")[0]) is not None
+    return _parsed(to_text(start).lstrip().partition("\n")[0]).get("format") == FORMAT
 
 
 def import_export(path: str, checks: Checks) -> Tally:
@@ -55,11 +55,6 @@ def import_export(path: str, checks: Checks) -> Tally:
     return tally
 
 
-def _header(line: str) -> dict[str, Any] | None:
-    header = _parsed(line)
-    return header if header.get("format") == FORMAT else None
-
-
 def _parsed(line: str) -> dict[str, Any]:
     try:
         value = json.loads(line)
@@ -77,7 +72,10 @@ def _records(file: TextIO, tally: Tally) -> Iterator[Record]:
             yield number, record["table"], record["row"]
         elif record.get("format") == FORMAT:
             if record.get("version") != FORMAT_VERSION:
-                raise BadInput(f"{tally.path} is from a newer release.", "Upgrade Anchorwatch.")
+                raise BadInput(
+                    f"{tally.path} is not an export of version {FORMAT_VERSION}.",
+                    "If a newer release wrote it, upgrade Anchorwatch.",
+                )
             if (headers := headers + 1) > 1:
                 tally.report("Another export starts here. Import it as a file of its own.", number)
                 return

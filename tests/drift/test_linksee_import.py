@@ -100,7 +100,8 @@ def test_anchors_keep_their_gate_and_retirement_and_later_changes(repo, linksee)
 
 def test_a_bad_file_is_named_and_does_not_stop_the_next(repo, linksee):
     path = linksee(memories=[memory(1, "kept")])
-    repo.write({"notes.txt": "hello\nworld\n", "cut.db": path.read_bytes()[:5000]})
-    said = repo.run("import", "notes.txt", "cut.db", "missing", path, status=2).stderr
-    assert [name in said for name in ("notes.txt", "cut.db", "missing")] == [True] * 3
+    repo.write({"notes.txt": "hello\nworld\n", "void": b"", "cut.db": path.read_bytes()[:5000]})
+    bad = ["notes.txt", "void", "cut.db", "missing"]
+    said = repo.run("import", *bad, path, status=2).stderr
+    assert [name for name in bad if name in said] == bad
     assert contents() == ["kept"]

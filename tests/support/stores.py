@@ -2,15 +2,13 @@
 
 import time
 
-from anchorwatch.memory.memories.drafts import Draft
-from anchorwatch.memory.memories.remembering import remember
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.source.times import DAY
+from support.memories import keep
 
 
-def add(repo, content, days_old=0, scope=None, **fields):
-    draft = Draft(content, created_at=time.time() - days_old * DAY, **fields)
-    return remember(repo.project, draft, "tester", scope=scope).memory_id
+def add(repo, content, days_old=0, **fields):
+    return keep(content, repo.project, created_at=time.time() - days_old * DAY, **fields)
 
 
 def contents(condition="1"):
