@@ -1,0 +1,89 @@
+from typing import Any
+
+from anchorwatch.agents.mcp.tool import Caller, Field, Tool
+from anchorwatch.memory import proposals as store
+from anchorwatch.source.errors import BadInput
+
+_MAX_AT_ONCE = 100
+
+
+def flag_proposals(
+    caller: Caller, proposals: list[dict[str, Any]], session_context: str = ""
+) -> dict[str, Any]:
+    from anchorwatch.memory.store.database import writing
+
+    if not 0 < len(proposals) <= _MAX_AT_ONCE:
+        raise BadInput(f"There are {len(proposals)} proposals.", f"Send 1 to {_MAX_AT_ONCE}.")
+    checked = [_ONE_PROPOSAL.call(caller, fields) for fields in proposals]
+    project = caller.project()
+    with writing():
+        flagged = [
+            store.flag_proposal(project, actor=caller.actor, context=session_context, **fields)
+            for fields in checked
+        ]
+    return {"proposals": [{"candidate_id": one.id, "status": one.status} for one in flagged]}
+
+
+def dream(caller: Caller, domain: str = "") -> Any:
+    from anchorwatch.drift.dream import dream as gather
+
+    return gather(caller.project(), domain)
+
+
+def resolve_proposal(
+    caller: Caller, candidate_id: int, verdict: str, rationale: str = ""
+) -> dict[str, Any]:
+    done = store.resolve_proposal(caller.project(), candidate_id, verdict, rationale, caller.actor)
+    return {"candidate_id": done.id, "status": done.status}
+
+
+# An item of `proposals` is checked as a tool's arguments are.
+_ONE_PROPOSAL = Tool(
+    "A proposal",
+    "",
+    lambda caller, **fields: fields,
+    {
+        "statement": Field("string", "Say what was proposed.", required=True),
+        "rationale": Field("string"),
+        "domain": Field("string"),
+        "confidence": Field("number"),
+        "decided": Field("string"),
+        "siblings": Field("array"),
+    },
+)
+
+TOOLS = [
+    Tool(
+        "flag_proposals",
+        "Keep suggestions that the user never answered, for review. They enforce nothing.",
+        flag_proposals,
+        {
+            "proposals": Field(
+                "array",
+                "Each {statement, rationale, domain, confidence: 0-1, decided: what was chosen"
+                " instead, siblings: [other options]}",
+                required=True,
+                items="object",
+            ),
+            "session_context": Field("string"),
+        },
+    ),
+    Tool(
+        "dream",
+        "Review between tasks: the North Star, open proposals, raw captures to distil, and anchors"
+        " that keep being hit.",
+        dream,
+        {"domain": Field("string")},
+        read_only=True,
+    ),
+    Tool(
+        "resolve_proposal",
+        "Surface a proposal for the user to decide, or dismiss it.",
+        resolve_proposal,
+        {
+            "candidate_id": Field("integer", required=True),
+            "verdict": Field("string", choices=tuple(store.VERDICTS), required=True),
+            "rationale": Field("string"),
+        },
+    ),
+]
