@@ -4,7 +4,7 @@ import heapq
 import time
 from typing import Any
 
-from anchorwatch.memory.caveats import shared as shared_files
+from anchorwatch.memory.caveats.shared import all_shared_caveats
 from anchorwatch.memory.memories.models import find_memory
 from anchorwatch.memory.memories.vocabulary import PIN_IMPORTANCE
 from anchorwatch.memory.projects import Project
@@ -35,10 +35,7 @@ def caveat_list(project: Project) -> dict[str, Any]:
     local = recall(
         project, Query(layer="caveat", limit=200, max_tokens=20_000, mark_accessed=False)
     )
-    in_force = (
-        one["fields"] for one in shared_files._load(project.checkout)["caveats"] if one["keys"]
-    )
-    shared = [{"id": name, "text": text} for name, text, *_ in in_force]
+    shared = [{"id": one.id, "text": one.text} for one in all_shared_caveats(project.checkout)]
     return {"memories": local.memories, "shared": shared or None, "next_offset": local.next_offset}
 
 
