@@ -34,14 +34,10 @@ class Terms:
                 self._wordless.append(term)
         self._words = frozenset(self._by_word)
 
-    def candidates(self, data: bytes) -> list[str]:
-        """The terms that may match. Every other one does not."""
-        words = self._words.intersection(data.translate(WORDS_ONLY).split()) if self._words else ()
-        return [term for word in words for term in self._by_word[word]] + self._wordless
-
     def in_text(self, data: bytes) -> list[tuple[int, int, str]]:
         """Each match as (start, end, term), in order, comments included."""
-        candidates = self.candidates(data)
+        words = self._words.intersection(data.translate(WORDS_ONLY).split()) if self._words else ()
+        candidates = [term for word in words for term in self._by_word[word]] + self._wordless
         if not candidates:
             return []
         lowered = _lower(data) if self._beyond_ascii else data.lower()

@@ -59,7 +59,7 @@ function setUpListing(section) {
   update();
 }
 
-function curveBetween(a, b) {
+function curveBetween(a, b, floor) {
   const middleX = (box) => box.left + box.width / 2;
   const middleY = (box) => box.top + box.height / 2;
   if (a.isGround !== b.isGround) {
@@ -67,7 +67,10 @@ function curveBetween(a, b) {
     const [x, y] = [middleX(low), low.top];
     const side = x < middleX(high) ? -1 : 1;
     const [endX, endY] = [middleX(high) + (side * high.width) / 2, middleY(high)];
-    return `M${x},${y} C${x},${y - 70} ${endX + side * 44},${endY + 30} ${endX},${endY}`;
+    // It rises between two stages, so that it passes behind no other node there.
+    const [gutter, bend] = [endX + side * 12, (y + floor) / 2];
+    const rise = `M${x},${y} C${x},${bend} ${gutter},${bend} ${gutter},${floor}`;
+    return `${rise} V${endY + 12} Q${gutter},${endY} ${endX},${endY}`;
   }
   if (a.isGround && a.top === b.top) {
     const [x1, x2, y] = [middleX(a), middleX(b), a.top + a.height];
@@ -76,9 +79,9 @@ function curveBetween(a, b) {
   }
   const [first, second] = a.left <= b.left ? [a, b] : [b, a];
   const [x1, y1, y2] = [first.left + first.width, middleY(first), middleY(second)];
-  if (first.left === second.left) return `M${x1},${y1} C${x1 + 22},${y1} ${x1 + 22},${y2} ${x1},${y2}`;
-  const half = (x1 + second.left) / 2;
-  return `M${x1},${y1} C${half},${y1} ${half},${y2} ${second.left},${y2}`;
+  const x2 = first.left === second.left ? x1 : second.left;
+  const turn = x1 === x2 ? x1 + 22 : (x1 + x2) / 2;
+  return `M${x1},${y1} C${turn},${y1} ${turn},${y2} ${x2},${y2}`;
 }
 
 function setUpMap(map) {
@@ -93,8 +96,11 @@ function setUpMap(map) {
       const { offsetLeft: left, offsetTop: top, offsetWidth: width, offsetHeight: height } = node;
       boxes.set(id, { left, top, width, height, isGround: Boolean(node.closest(".ground")) });
     }
+    const journey = board.querySelector(".journey");
+    const floor = journey ? journey.offsetTop + journey.offsetHeight : 0;
     for (const edge of edges) {
-      edge.setAttribute("d", curveBetween(boxes.get(edge.dataset.from), boxes.get(edge.dataset.to)));
+      const { from, to } = edge.dataset;
+      edge.setAttribute("d", curveBetween(boxes.get(from), boxes.get(to), floor));
     }
   }
 

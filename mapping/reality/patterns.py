@@ -1,12 +1,13 @@
 """The regexes of checks. RE2 runs them, so that no pattern can take more than linear time."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 import re2
 
+from anchorwatch.mapping.model import Check
 from anchorwatch.source.errors import BadInput
 
 _SET_MEMORY = 64 * 1024 * 1024
@@ -27,28 +28,37 @@ def compile_pattern(pattern: str) -> Any:
         ) from None
 
 
-class PatternSieve:
-    """Says in one pass over a text which of many patterns are worth running on it."""
+class Sieve:
+    """Says in one pass over a text which of many checks are worth running on it."""
 
-    def __init__(self, patterns: Iterable[str]) -> None:
-        self._patterns = list(dict.fromkeys(patterns))
+    def __init__(self, checks: Sequence[Check]) -> None:
+        self._checks = checks
         options = _options()
         options.max_mem = _SET_MEMORY
         self._set = re2.Set.SearchSet(options)
         try:
-            for pattern in self._patterns:
-                self._set.Add(_source(pattern))
+            for check in checks:
+                terms = b"|".join(map(_necessary_part, check.signals))
+                self._set.Add(terms or _source(check.pattern))
             # A set that runs out of memory reports no match. This entry tells that case apart.
             self._set.Add(rb"\A")
             self._set.Compile()
         except re2.error:
             self._set = None
 
-    def candidates(self, data: bytes) -> list[str]:
-        matched = self._set.Match(data) if self._set and self._patterns else None
+    def candidates(self, data: bytes) -> Sequence[Check]:
+        matched = self._set.Match(data) if self._set else None
         if matched is None:
-            return self._patterns
-        return [self._patterns[index] for index in matched if index < len(self._patterns)]
+            return self._checks
+        return [self._checks[index] for index in matched if index < len(self._checks)]
+
+
+def _necessary_part(term: str) -> bytes:
+    """A regex for what any match of a term must contain. `Terms` decides whether it is one."""
+    piece = max(term.encode(errors="replace").split(), key=len)
+    before = rb"(?:\b|\\[nt])" if piece[:1].isalnum() else b""
+    after = rb"\b" if piece[-1:].isalnum() else b""
+    return b"%s%s%s" % (before, re2.escape(piece), after)
 
 
 def _options() -> Any:

@@ -2,12 +2,13 @@
 
 import os
 import posixpath
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 
 from anchorwatch.mapping.model import Check
-from anchorwatch.mapping.reality.patterns import PatternSieve, compile_pattern
+from anchorwatch.mapping.reality.patterns import Sieve, compile_pattern
 from anchorwatch.mapping.reality.results import CheckResult, Evidence
 from anchorwatch.mapping.reality.sections import sections_of
 from anchorwatch.mapping.territory import is_within
@@ -19,6 +20,7 @@ from anchorwatch.source.syntax import SourceFile
 from anchorwatch.source.terms import Terms
 
 Span = tuple[int, int]
+_NOT_RUN = "not run here: `map explain` searches {place}"
 
 
 class Scan:
@@ -38,11 +40,11 @@ class Scan:
         self._max_evidence = max_evidence
         self._budget = budget  # bytes that `dir` checks may read
         self._sources: dict[str, SourceFile | None] = {}  # of the files that checks name
-        self._folder_is_inside: dict[str, bool] = {}
+        self._inside = {"": True}
 
     def run(self, checks: Iterable[Check]) -> dict[Check, CheckResult]:
         results = {check: CheckResult(check, error=check.error) for check in checks}
-        in_folders: list[CheckResult] = []
+        in_folders: dict[Check, CheckResult] = {}
         for check, result in results.items():
             if check.error:
                 continue
@@ -60,8 +62,10 @@ class Scan:
                 result.ok, result.outcome = False, "{place} does not exist"
             elif check.path:
                 self._search_file(result)
+            elif self._budget <= 0:
+                result.outcome = _NOT_RUN
             else:
-                in_folders.append(result)
+                in_folders[check] = result
         if in_folders:
             self._search_folders(in_folders)
         return results
@@ -82,23 +86,17 @@ class Scan:
             self._note(result, source, matches_in(check, source))
             _conclude(result)
 
-    def _search_folders(self, results: list[CheckResult]) -> None:
-        by_term: dict[str, list[CheckResult]] = defaultdict(list)
-        by_pattern: dict[str, list[CheckResult]] = defaultdict(list)
+    def _search_folders(self, results: Mapping[Check, CheckResult]) -> None:
         by_folder: dict[str, set[Check]] = defaultdict(set)  # the checks that still search
-        for result in results:
-            by_folder[result.check.folder].add(result.check)
-            for term in result.check.signals:
-                by_term[term].append(result)
-            if result.check.pattern:
-                by_pattern[result.check.pattern].append(result)
-        terms, sieve = Terms(by_term), PatternSieve(by_pattern)
+        for check in results:
+            by_folder[check.folder].add(check)
+        sieve = Sieve(list(results))
         skipped: dict[Check, str] = {}
         for path in self._code_files(list(by_folder)):
             parts = path.split("/")
             above = ("/".join(parts[:length]) for length in range(len(parts) + 1))
             searching = [checks for folder in above if (checks := by_folder.get(folder))]
-            if not searching:
+            if not searching or not is_code_file(path):
                 continue
             if self._budget <= 0:
                 skipped |= {check: "" for checks in by_folder.values() for check in checks}
@@ -112,20 +110,16 @@ class Scan:
             if source is None:
                 continue
             self._budget -= len(source.data)
-            hopeful = [r for term in terms.candidates(source.data) for r in by_term[term]]
-            hopeful += [r for one in sieve.candidates(source.data) for r in by_pattern[one]]
-            for result in {result.check: result for result in hopeful}.values():
-                check = result.check
-                if any(check in checks for checks in searching) and self._note(
-                    result, source, matches_in(check, source)
-                ):
+            for check in sieve.candidates(source.data):
+                is_wanted = any(check in checks for checks in searching)
+                if is_wanted and self._note(results[check], source, matches_in(check, source)):
                     by_folder[check.folder].discard(check)
-        for result in results:
-            if result.evidence or result.check not in skipped:
+        for check, result in results.items():
+            if result.evidence or check not in skipped:
                 _conclude(result)
             else:
-                result.error = skipped[result.check]
-                result.outcome = "not run here: `map explain` searches {place}"
+                result.error = skipped[check]
+                result.outcome = _NOT_RUN
 
     def _note(self, result: CheckResult, source: SourceFile, spans: Iterator[Span]) -> bool:
         """Keep the evidence, and say whether there is enough."""
@@ -139,7 +133,7 @@ class Scan:
         top = posixpath.commonpath(folders)
         top = top if os.path.isdir(checkout.absolute(top)) else posixpath.dirname(top)
         listed = list_files(Checkout(checkout.absolute(top), checkout.git_dir))
-        paths = [posixpath.join(top, path) for path in listed] if top else listed
+        paths = [f"{top}/{path}" for path in listed] if top else listed
         holders = {path.rpartition("/")[0] for path in paths}
         for folder in folders:
             if folder in holders or any(is_within(holder, folder) for holder in holders):
@@ -149,17 +143,21 @@ class Scan:
                 paths += [posixpath.join(folder, path) for path in list_files(Checkout(absolute))]
             else:
                 paths.append(folder)
-        return sorted({path for path in paths if is_code_file(path)} - {self._map_path})
+        return sorted(set(paths) - {self._map_path})
 
     def _read_code(self, path: str) -> SourceFile | None:
         if path in self._sources:
             return self._sources[path]
-        folder = path.rpartition("/")[0]
-        if folder not in self._folder_is_inside:
-            self._folder_is_inside[folder] = self._checkout.relative(folder) is not None
-        is_link = os.path.islink(self._checkout.absolute(path))
-        is_inside = self._checkout.relative(path) if is_link else self._folder_is_inside[folder]
-        return self._read(path) if is_inside else None
+        return self._read(path) if self._is_inside(path) else None
+
+    def _is_inside(self, path: str) -> bool:
+        """Resolving every path in full would take longer than searching the files."""
+        if path not in self._inside:
+            if os.path.islink(self._checkout.absolute(path)):
+                self._inside[path] = self._checkout.relative(path) is not None
+            else:
+                self._inside[path] = self._is_inside(path.rpartition("/")[0])
+        return self._inside[path]
 
     def _read(self, path: str) -> SourceFile | None:
         data = self._buffers.get(path)
@@ -174,7 +172,18 @@ def is_code_file(path: str) -> bool:
 def matches_in(check: Check, source: SourceFile) -> Iterator[Span]:
     """Where a file has what the check looks for. A `dir` check leaves comments out."""
     spans = _spans(check, source.data)
-    return spans if check.path else (span for span in spans if source.is_code(span[0]))
+    return spans if check.path else (span for span in spans if _is_in_code(check, source, span))
+
+
+def _is_in_code(check: Check, source: SourceFile, span: Span) -> bool:
+    """A pattern that runs on into a comment must also match without it."""
+    start, end = span
+    if not source.is_code(start):
+        return False
+    if not check.pattern or end <= start or source.is_code(end - 1):
+        return True
+    comment = start + bisect_left(range(start, end), True, key=lambda at: not source.is_code(at))
+    return compile_pattern(check.pattern).search(source.data[start:comment]) is not None
 
 
 def _spans(check: Check, data: bytes) -> Iterator[Span]:

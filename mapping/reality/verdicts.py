@@ -1,5 +1,6 @@
 """What reality says of each node. Every door shows the state that is derived here."""
 
+import os
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from anchorwatch.memory.projects import Project
 from anchorwatch.source.syntax import SourceFile
 
 QUICK_BUDGET = 512 * 1024  # bytes of code that a look-up may search
+_LARGE_INDEX = 300 * 1024  # about 3,000 files
 MAX_FAILURES_IN_FILE = 100  # for each check
 
 
@@ -86,7 +88,7 @@ def reconcile(
     With `quick`, a `dir` check that a little reading does not settle is left undecided.
     """
     chosen = list(product_map.nodes.values() if nodes is None else nodes)
-    budget = QUICK_BUDGET if quick else float("inf")
+    budget = _quick_budget(project) if quick else float("inf")
     scan = Scan(project.checkout, product_map.path, buffers or {}, max_evidence, budget)
     results = scan.run(check for node in chosen for check in node.checks)
     today = time.strftime("%Y-%m-%d")
@@ -119,3 +121,9 @@ def failures_in(project: Project, product_map: ProductMap, source: SourceFile) -
                 evidence = result.evidence or [Evidence.at(source, 0, 0)]
                 failures += [Failure(node, result, one) for one in evidence]
     return failures
+
+
+def _quick_budget(project: Project) -> int:
+    """Nothing in a large repository, where listing the files would take most of the time."""
+    index = os.path.join(project.checkout.git_dir or project.root, "index")
+    return 0 if os.path.isfile(index) and os.path.getsize(index) > _LARGE_INDEX else QUICK_BUDGET

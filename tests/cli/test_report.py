@@ -34,6 +34,7 @@ def open_report(tmp_path):
             return page
 
         yield show
+        page.evaluate("scrollTo(0, 0)")
         page.screenshot(path=tmp_path / "report.png", full_page=True)
     assert (errors, len(requests)) == ([], 1)
 
@@ -124,6 +125,7 @@ def test_300_anchors(open_report, repo):
     expect(rows).to_have_count(30)
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 375
+    page.set_viewport_size({"width": 1440, "height": 900})
 
 
 def test_stored_text_stays_text(open_report, tmp_path):

@@ -1,11 +1,16 @@
 import os
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from anchorwatch.mapping.mapfile.loading import load_map
+from anchorwatch.mapping.model import Check
 from anchorwatch.mapping.reality import scanning
+from anchorwatch.mapping.reality.patterns import Sieve
 from anchorwatch.mapping.reality.verdicts import failures_in, reconcile
 from anchorwatch.source.syntax import SourceFile
+from anchorwatch.source.terms import Terms
 
 GUIDE = """
     # Tool
@@ -57,6 +62,8 @@ def verdict(repo, files, *checks, **options):
         (r"kind: regex_present, dir: src, pattern: '\u0065xport'", True, "src/a.py:4"),
         (r"kind: regex_absent, dir: src, pattern: '^.*lat.r'", True, "src"),
         (r"kind: regex_absent, path: src/a.py, pattern: 'later\s+def'", True, "src/a.py"),
+        ("kind: regex_present, dir: src2, pattern: 'sibling.*soon'", False, "src2"),
+        ("kind: regex_present, dir: src2, pattern: 'sibling.*'", True, "src2/b.js:1"),
         ("kind: regex_present, dir: src, pattern: '('", None, "src"),
         ("kind: file_present, path: src/a.py", True, "src/a.py"),
         ("kind: file_present, path: src/b.py", False, "src/b.py"),
@@ -73,7 +80,7 @@ def test_check(repo, check, ok, place):
     files = {
         "src/a.py": b'# later\r\ndef f():\r\n    """promised"""\r\n    export_csv()\r\n',
         "src/notes.md": "prose",
-        "src2/b.js": "sibling()",
+        "src2/b.js": b"'caf\xe9'; sibling() // soon",
         "dist/c.js": "built()",
         ".gitignore": "dist/",
         "G.md": GUIDE,
@@ -129,3 +136,14 @@ def test_failures_in_an_unsaved_buffer(repo):
     failures = failures_in(repo.project, load_map(repo.project), buffer)
     places = [(f.result.check.line, f.evidence.line, f.evidence.column) for f in failures]
     assert places == [(5, 2, 1), (5, 3, 5), (6, 1, 1)]
+
+
+PIECES = st.lists(st.sampled_from([*"aB_-.( \nÉé注", "\\n", "\\\n"]), max_size=4).map("".join)
+
+
+@settings(max_examples=500, deadline=None, database=None)
+@given(PIECES, PIECES.filter(str.strip), PIECES)
+def test_the_sieve_lets_every_match_of_a_term_through(before, term, after):
+    data = (before + term.swapcase() + after).encode()
+    check = Check(1, "", "signal_present", signals=[term])
+    assert Sieve([check]).candidates(data) or not Terms([term]).in_text(data)

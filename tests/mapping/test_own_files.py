@@ -1,0 +1,56 @@
+"""The schema, the labels and the manual say what the code does."""
+
+import json
+import re
+import textwrap
+
+import jsonschema
+import pytest
+import yaml
+
+from anchorwatch.mapping import model
+from anchorwatch.mapping.labels import JAPANESE
+from anchorwatch.mapping.locating import REASONS
+from anchorwatch.mapping.mapfile.loading import parse_map
+from support import CHECKOUT
+from support.maps import SHOP
+
+SCHEMA = json.loads((CHECKOUT / "mapping/map.schema.json").read_text())
+MANUAL = (CHECKOUT / "docs/map.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        (CHECKOUT / "map.yaml").read_text(),
+        textwrap.dedent(SHOP["map.yaml"]),
+        re.findall("```yaml\n(.*?)```", MANUAL, re.DOTALL)[0],
+    ],
+    ids=["ours", "the tests'", "the manual's"],
+)
+def test_the_schema_and_the_loader_accept_the_same_maps(text):
+    jsonschema.validate(yaml.load(text, yaml.BaseLoader), SCHEMA)
+    assert parse_map("map.yaml", text.encode()).problems == []
+
+
+@pytest.mark.parametrize(
+    ("part", "key", "values"),
+    [
+        ("node", "layer", model.LAYERS),
+        ("node", "status", model.STATUSES),
+        ("check", "kind", model.CHECK_KINDS),
+        ("edge", "type", model.EDGE_TYPES),
+        ("edge", "strength", model.STRENGTHS),
+    ],
+)
+def test_the_schema_and_the_manual_list_every_choice(part, key, values):
+    assert SCHEMA["definitions"][part]["properties"][key]["enum"] == list(values)
+    assert [value for value in values if f"`{value}`" not in MANUAL] == []
+
+
+def test_every_label_has_japanese_with_the_same_fields():
+    view = (CHECKOUT / "cli/map_view.py").read_text()
+    shown = re.findall(r"""(?:say\(|_heading\(|_field\(\w+, )\s*"([^"]+)\"""", view)
+    assert {*shown, *REASONS.values(), *model.STATUSES, *model.STRENGTHS.values()} <= set(JAPANESE)
+    for english, japanese in JAPANESE.items():
+        assert set(re.findall("{.*?}", english)) == set(re.findall("{.*?}", japanese))
