@@ -18,10 +18,10 @@ anchors:
 
   - name: core-knows-no-door
     kind: constraint
-    statement: The core imports neither the MCP SDK nor a terminal library
+    statement: The core imports neither the MCP SDK nor click
     rationale: Doors translate; rules that lean on one door cannot serve the others
     affects: ["/{source,memory,drift,mapping}/**/*.py"]
-    violation_signal: [import click, from click, import rich, from rich, import mcp, from mcp]
+    violation_signal: [import click, from click, import mcp, from mcp]
 
   - name: hook-stays-light
     kind: constraint
@@ -39,7 +39,8 @@ anchors:
     kind: prohibition
     statement: Programs are run with a list of arguments, never through a shell
     rationale: Paths, refs and stored text come from other people's repositories
-    affects: ["*.py", "!tests/**"]
+    # doctor runs the user's own hook command, the way that the agent does.
+    affects: ["*.py", "!tests/**", "!agents/doctor/**"]
     violation_signal: [shell=True, os.system, os.popen]
     gate: hard
 

@@ -64,4 +64,11 @@ def _text(text: str) -> str:
     """Every sign becomes an entity, so that none is read as syntax, Markdown or HTML."""
     text = " ".join(text.split())
     text = text if len(text) <= _MAX_LABEL else text[: _MAX_LABEL - 1] + "…"
-    return "".join(one if one.isalnum() or one in " ,.-/·…" else f"#{ord(one)};" for one in text)
+    escaped = "".join(one if _is_plain(one) else f"#{ord(one)};" for one in text)
+    # Mermaid takes any line with `direction TB` in it for that statement, even inside quotes.
+    return escaped.replace("direction ", "direction#32;")
+
+
+def _is_plain(character: str) -> bool:
+    is_beyond_latin = character > "\xff" and character.isprintable()
+    return character.isalnum() or character in " ,.-/·" or is_beyond_latin

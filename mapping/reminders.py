@@ -31,11 +31,11 @@ def reminder_for(project: Project, path: str) -> str:
     except (TooLarge, OSError):
         return ""  # The map's own commands report this; an edit is not the place.
     territories = {node_id: Territory(*node["files"]) for node_id, node in nodes.items()}
-    relative = project.checkout.relative(path)
+    relative = project.checkout.relative(path) or ""
     moved = moved_by(territories, relative) if relative else []
     partners = list(dict.fromkeys(p for node_id in moved for p in nodes[node_id]["partners"]))
-    # A partner that has nothing but this file was edited just now.
-    partners = [p for p in partners if p not in moved or len(territories[p].files) > 1]
+    # A partner that has nothing but this file is being edited too.
+    partners = [p for p in partners if p not in moved or territories[p].has_more_than(relative)]
     if not partners:
         return ""
     shown = [_described(one, territories[one].files[:3]) for one in partners[:MAX_PARTNERS]]

@@ -42,6 +42,10 @@ class Territory:
             return "check"
         return "statement" if self.mentioned and self._scope.matches(path) else ""
 
+    def has_more_than(self, path: str) -> bool:
+        """Whether a node that has this file names another place too."""
+        return len(self.files) > (self.claim(path) != "statement")
+
     def depth(self, path: str) -> int:
         """The length of the deepest `dir` that holds the file; 0 for none, or the whole project."""
         return max((len(one) for one in self.folders if is_within(path, one)), default=0)

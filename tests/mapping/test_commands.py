@@ -168,3 +168,8 @@ def test_the_reminder_names_hard_partners_and_is_light_once_cached(shop):
         "print({'yaml', 'dataclasses', 'typing', 're2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=shop.root) == b"set()\n"
+
+
+def test_a_partner_that_only_mentions_the_file_is_still_named(shop):
+    shop.write({"map.yaml": SHOP["map.yaml"].replace("promises an export", "shows src/cli.py")})
+    assert "Must fix together: readme (README.md)" in reminder_for(shop.project, "src/cli.py")
