@@ -115,7 +115,7 @@ def _with_symbol(project: Project, sources: list[SourceFile], name: str) -> Subj
         return {source: former for source, former in past.items() if former}
     names = ", ".join(dict.fromkeys(one.qualified_name for one in symbols[sources[0]][:30]))
     raise NotFound(
-        f"{sources[0].path} has no symbol {name!r}, and never had.",
+        f"{sources[0].path} has no symbol {name!r}, now or in its history.",
         f"It defines: {names}." if names else "Leave the symbol out for the file's history.",
     )
 

@@ -33,7 +33,7 @@ def symbols_in(source: SourceFile, span: tuple[int, int] | None = None) -> list[
         return []
     cursor = QueryCursor(_query(source.language))
     if span:
-        cursor.set_byte_range(*span)
+        cursor.set_byte_range(span[0], _past_decorators(source.tree.root_node, span[1]))
     nodes = cursor.captures(source.tree.root_node).get("definition", [])
     symbols: list[Symbol] = []
     enclosing: list[Symbol] = []
@@ -74,6 +74,15 @@ def find_symbol(symbols: list[Symbol], name: str) -> Symbol | None:
 def _query(language: Language) -> Query:
     kinds = " ".join(f"({kind})" for kind in language.definitions)
     return Query(load_grammar(language.grammar), f"[{kinds}] @definition")
+
+
+def _past_decorators(root: Node, end: int) -> int:
+    """A span that ends among decorators must reach their definition, which the query matches."""
+    node = root.descendant_for_byte_range(max(end - 1, 0), end)
+    while node is not None and node.type != "decorated_definition":
+        node = node.parent
+    definition = node and node.child_by_field_name("definition")
+    return max(end, definition.start_byte + 1) if definition else end
 
 
 def _name_node(node: Node) -> Node | None:

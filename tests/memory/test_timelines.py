@@ -97,6 +97,13 @@ def test_lines_that_leave_a_symbol_at_its_edges_are_changes(repo):
     assert story(repo, "edge.py", "last") == ["Shorten", "Undecorate", "Add"]
 
 
+def test_a_decorator_is_part_of_its_symbol(repo):
+    code = "@route('/{}', methods=['GET'])\ndef page():\n    pass\n"
+    for address in ("a", "b", "c"):
+        repo.commit({"web.py": code.format(address)}, address)
+    assert story(repo, "web.py", "page") == ["c", "b", "a"]
+
+
 def test_a_method_follows_its_renamed_class(repo):
     code = "class Cart {\n  total() { return sum(this.items, 1) }\n  size() { return 0 }\n}\n"
     repo.commit({"cart.js": code}, "Add a cart")
