@@ -3,12 +3,17 @@
 import os
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from hashlib import blake2b
+from operator import attrgetter
 
+from anchorwatch.memory.home import read_cache, write_cache
+from anchorwatch.memory.store.redaction import redact
 from anchorwatch.source.checkouts import Checkout
 from anchorwatch.source.files import MAX_FILE_BYTES, as_source, read_source
 from anchorwatch.source.git import GitError, git_output, git_paths, read_blobs, run_git
 
 MAX_COMMITS = 10_000  # of one file
+_CACHE_FORMAT = 1  # raise it when `Commit` changes, or `compare` gives other results
 _LOG = (
     "log -z --raw --root --no-abbrev --no-renames --no-follow --no-merges --date-order"
     " --no-show-signature --no-color --encoding=UTF-8 --format=%H%x00%aN%x00%at%x00%s"
@@ -56,6 +61,21 @@ def file_stamp(path: str) -> tuple[int, ...]:
 @lru_cache(maxsize=64)
 def commits_of(tip: Tip, path: str) -> list[Commit]:
     """Newest first. Merges are left out: the commits that they bring in say why."""
+    entry, state = cache_entry("commits", tip.root, path), [tip.commit, sorted(tip.cut_at)]
+    cached = read_cache(entry)
+    if isinstance(cached, list) and cached[0] == state:
+        return [Commit(*fields) for fields in cached[1]]
+    if commits := _follow(tip, path):
+        write_cache(entry, [state, list(map(attrgetter(*Commit.__slots__), commits))])
+    return commits
+
+
+def cache_entry(kind: str, *subject: str) -> str:
+    digest = blake2b(ascii(subject).encode(), digest_size=8).hexdigest()
+    return f"{kind}-{_CACHE_FORMAT}-{digest}"
+
+
+def _follow(tip: Tip, path: str) -> list[Commit]:
     commits: list[Commit] = []
     later: set[str] = set()
     while path and len(commits) < MAX_COMMITS:
@@ -114,7 +134,7 @@ def _log(tip: Tip, path: str, *options: str) -> list[Commit]:
         elif os.fsdecode(next(fields)) == path:  # else the path was a folder then
             blobs = (blob if blob.strip("0") else "" for blob in field.decode().split()[2:4])
             commit_id, author, time, subject = header
-            commits.append(Commit(commit_id, author, int(time or 0), subject, path, *blobs))
+            commits.append(Commit(commit_id, author, int(time or 0), redact(subject), path, *blobs))
     return commits
 
 

@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import lru_cache
-from hashlib import blake2b
 
-from anchorwatch.memory.history.commits import Commit, Tip, commits_of, read_versions
+from anchorwatch.memory.history.commits import Commit, Tip, cache_entry, commits_of, read_versions
 from anchorwatch.memory.history.comparing import SymbolChanges, compare, differing_span
 from anchorwatch.memory.home import read_cache, write_cache
 from anchorwatch.source.symbols import symbols_in
@@ -20,7 +19,6 @@ Revisions = list[tuple[Commit, SymbolChanges]]
 MAX_COMPARED_BYTES = 1 << 30  # of one file's versions, newest first
 _PARSED_WHOLE_BYTES = 3 << 20  # past this, a history is read for one symbol at a time
 _BATCH_BYTES = 4 << 20
-_CACHE_FORMAT = 1  # raise it when `compare` gives other results
 _NO_CHANGES = SymbolChanges()
 _NEXT_LINE = re.compile(rb"[^\n]*\n\s*\S[^\n]*")
 
@@ -40,8 +38,7 @@ def committed_source(tip: Tip, path: str) -> SourceFile:
 def _revisions(tip: Tip, path: str, focus: str) -> Revisions:
     """A pair of versions is compared once, whichever process asks."""
     commits = commits_of(tip, path)
-    digest = blake2b(ascii((tip.root, path, focus)).encode(), digest_size=8).hexdigest()
-    cached = read_cache(entry := f"symbols-{_CACHE_FORMAT}-{digest}")
+    cached = read_cache(entry := cache_entry("symbols", tip.root, path, focus))
     known = cached if isinstance(cached, dict) else {}
     if compared := dict(_compare_all(tip.root, path, commits, focus, known)):
         known |= compared

@@ -19,7 +19,6 @@ from anchorwatch.memory.history.trails import (
 from anchorwatch.memory.memories.content import content_text
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
-from anchorwatch.memory.store.redaction import redact
 from anchorwatch.source.errors import StoreError
 from anchorwatch.source.files import to_utf8
 from anchorwatch.source.symbols import Symbol, symbols_in
@@ -177,7 +176,7 @@ def _spellings(name: str) -> set[str]:
 def _describe(event: Commit | _Edit, asked_path: str) -> Intent | None:
     when, path = iso_time(event.time), "" if event.path == asked_path else event.path
     if isinstance(event, Commit):
-        subject = _shortened(redact(event.subject)) or "(no message)"
+        subject = _shortened(event.subject) or "(no message)"
         return Intent(subject, when, "commit", author=event.author, commit=event.id[:12], path=path)
     for (content,) in select_rows("SELECT content FROM memory WHERE id = ?", (event.intent_id,)):
         text = _shortened(content_text(content))

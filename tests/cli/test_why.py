@@ -46,3 +46,11 @@ def test_a_deleted_file_and_its_symbols_keep_their_history(repo):
     repo.commit({"src/auth.py": None}, "Drop auth")
     intents = repo.json("why", "src/auth.py::login")["intents"]
     assert [intent["intent"] for intent in intents] == ["Drop auth", "Add auth"]
+
+
+def test_a_credential_in_a_commit_message_is_neither_shown_nor_cached(repo, home):
+    token = "ghp_" + "a1" * 18
+    repo.commit({"src/oauth.py": "A = 1\n"}, f"Use {token}")
+    for _ in ("from git", "from the cache"):
+        assert repo.json("why", "src/oauth.py")["intents"][0]["intent"] == "Use [redacted]"
+    assert not any(token in file.read_text() for file in home.glob(".anchorwatch/cache/*"))
