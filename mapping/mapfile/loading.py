@@ -68,7 +68,7 @@ def parse_map(path: str, data: bytes) -> ProductMap:
     except YamlError as error:
         return _unreadable(error.problem)
     if document is None:
-        return ProductMap(path, problems=problems)
+        return _unreadable(Problem(path, 1, "The map is empty. `map init --force` drafts one."))
     if not isinstance(document, YamlMapping):
         return _unreadable(Problem(path, 1, "A map has the keys stages, nodes and edges."))
     top = Fields(document, path, problems)

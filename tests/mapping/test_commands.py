@@ -1,3 +1,4 @@
+import json
 import re
 import subprocess
 import sys
@@ -173,3 +174,15 @@ def test_the_reminder_names_hard_partners_and_is_light_once_cached(shop):
 def test_a_partner_that_only_mentions_the_file_is_still_named(shop):
     shop.write({"map.yaml": SHOP["map.yaml"].replace("promises an export", "shows src/cli.py")})
     assert "Must fix together: readme (README.md)" in reminder_for(shop.project, "src/cli.py")
+
+
+def test_the_agent_is_reminded_once_after_an_edit(shop):
+    event = {
+        "hook_event_name": "PostToolUse",
+        "session_id": "s",
+        "cwd": str(shop.root),
+        "tool_name": "Write",
+        "tool_input": {"file_path": str(shop.root / "src/cli.py"), "content": "pass"},
+    }
+    told = [shop.run("hook", stdin=json.dumps(event | {"tool_use_id": n})).stdout for n in "12"]
+    assert ["Must fix together: readme" in one for one in told] == [True, False]

@@ -69,9 +69,9 @@ def test_a_dangling_edge_is_left_out():
     assert (problem.line, "'ghost'" in problem.message, loaded.edges) == (4, True, [])
 
 
-def test_an_alias_bomb_and_an_oversized_file_are_refused():
+def test_a_bomb_an_oversized_and_an_empty_file_are_refused():
     bomb = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
-    for text, words in [(bomb, "fewer aliases"), ("#" * 5_000_000, "over 4 MB")]:
+    for text, words in [(bomb, "fewer aliases"), ("#" * 5_000_000, "over 4 MB"), ("", "empty")]:
         loaded = parse(text)
         assert not loaded.is_readable and words in loaded.problems[0].message
 
