@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -24,6 +25,7 @@ _SHORT_TEXT = 120
 _PATIENCE_SECONDS = 1
 _WORTH_WAITING_FOR = 256
 _background = ThreadPoolExecutor(1, "vectors")
+_follow_ups: "deque[_Job]" = deque(maxlen=100)
 
 
 class _Job:
@@ -93,7 +95,10 @@ class Meaning:
     def follow_up(self, memory_id: int) -> None:
         """Call it after that transaction."""
         if self._embedder and self._vector is None:
-            _Job(self._embedder, [memory_id])
+            # Only a long burst of writes is slowed, so that a recall never has much to wait for.
+            _follow_ups.append(_Job(self._embedder, [memory_id]))
+            if len(_follow_ups) == _follow_ups.maxlen:
+                _follow_ups[0].ended.wait(_PATIENCE_SECONDS)
 
 
 def fill_soon(embedder: Embedder, ids: list[int]) -> None:

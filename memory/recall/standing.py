@@ -33,7 +33,8 @@ def settle(scores: dict[int, float], condition: Condition) -> list[int]:
     rows = connect().execute(
         "SELECT id, coalesce(accessed_at, event_time), access_count,"
         " layer = 'caveat' OR importance >= ?, entity_id, archived_at,"
-        " superseded_by OR state = 'superseded' FROM memory WHERE id IN (SELECT value FROM json_each(?))",
+        " superseded_by OR state = 'superseded'"
+        " FROM memory WHERE id IN (SELECT value FROM json_each(?))",
         (PIN_IMPORTANCE, json.dumps(list(scores))),
     )
     memories = list(rows)

@@ -46,8 +46,9 @@ async def found_shares(store):
         async with new_project(folder).mcp() as agent:
             ids = {}
             for memory in store["memories"]:
-                thread = memory.get("thread")
-                kept = await agent.call("remember", content=memory["text"], thread_id=thread)
+                # A few texts occur twice, and each copy needs an id of its own to be scored.
+                fields = {"content": memory["text"], "thread_id": memory.get("thread")}
+                kept = await agent.call("remember", force=True, **fields)
                 ids[memory["id"]] = kept["memory_id"]
             shares = []
             for query in store["queries"]:

@@ -104,6 +104,12 @@ def test_a_command_does_not_wait_for_a_large_backlog(repo, model):
     assert 0 < repo.json("stats")["model"]["missing_vectors"] < 1500
 
 
+def test_the_vector_of_a_long_memory_follows_in_time_for_recall(model):
+    text = "Customers cannot sign in after they reset their password. " * 4
+    kept = remember(None, Draft(text), "me", by_meaning=True)
+    assert found("login failure") == [kept.memory_id]
+
+
 def test_a_repeat_in_other_words_is_similar(model):
     def say(text):
         return remember(None, Draft(text), "me", by_meaning=True)
