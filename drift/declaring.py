@@ -16,6 +16,7 @@ from anchorwatch.drift.rulebook import Rulebook, load_rulebook
 from anchorwatch.drift.status import ShownFinding, status_of
 from anchorwatch.drift.survey import Survey
 from anchorwatch.memory.projects import Project
+from anchorwatch.memory.proposals import mark_accepted, open_proposals
 from anchorwatch.memory.store.database import writing
 from anchorwatch.memory.store.redaction import redact_values
 from anchorwatch.source.errors import BadInput
@@ -62,6 +63,9 @@ def store_anchor(project: Project, fields: Mapping[str, Any], actor: str) -> Anc
             created_at=now,
             updated_at=now,
         )
+        for proposal in open_proposals(project):
+            if name_from(proposal.statement, 200) == name_from(draft.statement, 200):
+                mark_accepted(project, proposal.id, name, actor)
     return Anchor(name, draft.spec, uid)
 
 

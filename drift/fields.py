@@ -17,7 +17,6 @@ MAX_TEXT = 16_000
 MAX_ITEMS = 1_000
 MAX_TERM = 500
 _NAME = re.compile(r"\w[\w.-]{0,79}")
-_NAME_LENGTH = 32
 _CADENCES = {"daily": "1d", "weekly": "1w", "monthly": "1m", "quarterly": "3m", "yearly": "1y"}
 
 
@@ -50,13 +49,13 @@ def clean_fields(given: Mapping[str, Any]) -> dict[str, Any]:
     return spec
 
 
-def name_from(statement: str) -> str:
+def name_from(statement: str, length: int = 32) -> str:
     name = ""
     for word in re.findall(r"\w+", redact(statement).lower().replace("'", "")):
-        if name and len(name) + len(word) >= _NAME_LENGTH:
+        if name and len(name) + len(word) >= length:
             break
         name = f"{name}-{word}".lstrip("-")
-    return name[:_NAME_LENGTH] or "anchor"
+    return name[:length] or "anchor"
 
 
 def _check_together(anchor: Anchor) -> None:

@@ -1,9 +1,7 @@
 """What the benchmarks share: a scratch home, real code to work on, timing and the report."""
 
 import os
-import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -12,9 +10,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from support import TOOLS, Repo, scratch_environment
-
-_DOWNLOAD_ENVIRONMENT = dict(os.environ)
+from support import scratch_environment
+from support.sources import DOWNLOAD_ENVIRONMENT as DOWNLOAD_ENVIRONMENT
+from support.sources import django as django
+from support.sources import source_of as source_of
 
 
 @contextmanager
@@ -32,28 +31,6 @@ def scratch():
         finally:
             os.environ.clear()
             os.environ.update(before)
-
-
-def source_of(requirement, destination):
-    """A git repository of a source distribution from the package index, such as Django's."""
-    cache = TOOLS / "sources" / requirement
-    if not list(cache.glob("*.tar.gz")):
-        name = requirement.partition("=")[0]
-        download = ["pip", "download", "-q", "--no-deps", "--no-binary", name, "-d", cache]
-        subprocess.run(
-            [sys.executable, "-m", *download, requirement], check=True, env=_DOWNLOAD_ENVIRONMENT
-        )
-    with tempfile.TemporaryDirectory() as unpacked:
-        shutil.unpack_archive(next(cache.glob("*.tar.gz")), unpacked, filter="data")
-        shutil.move(next(Path(unpacked).iterdir()), destination)
-    repo = Repo.create(destination)
-    repo.git("config", "gc.auto", "0")
-    repo.commit(message="Import")
-    return repo
-
-
-def django(destination):
-    return source_of("django==5.2.20", destination)
 
 
 def side_by_side(actions, runs):

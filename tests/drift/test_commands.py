@@ -116,3 +116,10 @@ async def test_the_loop_over_mcp(repo):
         assert "action" in error and "acknowledge" in error
         await agent.call("resolve_drift", anchor_id=anchor_id, action="supersede")
         assert json.loads(await agent.text("check_change", **change)) == {"verdict": "pass"}
+
+
+def test_declaring_what_was_proposed_closes_the_proposal(repo):
+    repo.write({"AGENTS.md": "Never use `moment`."})
+    repo.run("suggest")
+    ban(repo, "moment", statement="never use moment")
+    assert repo.json("status")["proposals"] == []

@@ -18,8 +18,22 @@ from anchorwatch.drift.guard.session import Session
 from support import Repo
 from support.drift import act, ban, guard
 
-OLD = 'import pickle\n\n\ndef load(data):\n    """Doc."""\n    # json.loads(data)\n    return pickle.loads(data)\n'
-SHARED = "anchors:\n  - name: rule\n    statement: No pickle\n    violation_signal: [pickle]\n    gate: hard\n"
+OLD = '''\
+import pickle
+
+
+def load(data):
+    """Doc."""
+    # json.loads(data)
+    return pickle.loads(data)
+'''
+SHARED = """\
+anchors:
+  - name: rule
+    statement: No pickle
+    violation_signal: [pickle]
+    gate: hard
+"""
 
 
 def edit(repo, old, new, path="a.py", everywhere=False):

@@ -38,7 +38,8 @@ def test_a_later_violation_is_drift_even_when_it_is_a_copy(project, action, kept
         ({"a.py": "x = 1\n", "b.py": "y = 2\n" + LOAD}, "b.py:3"),
         (
             {
-                "a.py": 'def load(data):\n\treturn pickle.loads(\n\t\tdata,  # raw\n\t\tencoding = "ascii",\n\t)'
+                "a.py": "def load(data):\n\treturn pickle.loads(\n"
+                '\t\tdata,  # raw\n\t\tencoding = "ascii",\n\t)'
             },
             "a.py:2",
         ),
@@ -94,7 +95,7 @@ def test_one_finding_is_dismissed_and_reopened(project):
     act(project, "acknowledge", finding="a.py:2")
     act(project, "reopen", finding=dismissed.resolution_id)
     assert found(project) == ["a.py:2 held", "a.py:4 drift"]
-    with pytest.raises(NotFound, match="a.py:2, a.py:4"):
+    with pytest.raises(NotFound, match=r"a\.py:2, a\.py:4"):
         act(project, "dismiss", finding="a.py:9")
 
 

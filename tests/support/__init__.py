@@ -41,7 +41,9 @@ def missing(what):
 
 def program(name):
     """A program that .ci/run installs under .tools/bin, or that is on PATH."""
-    search = os.pathsep.join([str(TOOLS / "bin"), os.environ["PATH"]])
+    search = os.pathsep.join(
+        [str(TOOLS / "bin"), os.path.dirname(sys.executable), os.environ["PATH"]]
+    )
     return shutil.which(name, path=search) or missing(name)
 
 

@@ -1,0 +1,1 @@
+"""`anchorwatch demo`."""
