@@ -95,7 +95,9 @@ def locate_recent(project: Project, product_map: ProductMap) -> list[Match]:
     latest = sorted(times, key=lambda path: -times[path])[:MAX_RECENT_FILES]
     matches = _locate_files(product_map, latest)
     if not matches and project.checkout.git_dir:
-        logged = _git_paths(project, "log", "-3", "-z", "--name-only", "--format=", "--no-renames")
+        # The first commit adds everything, which says nothing about where the work is.
+        log = ("-c", "log.showRoot=false", "log", "-3", "-z", "--name-only", "--format=")
+        logged = _git_paths(project, *log, "--no-renames")
         matches = _locate_files(product_map, logged[:MAX_RECENT_FILES])
     return matches[:MAX_MATCHES]
 

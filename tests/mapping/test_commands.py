@@ -74,7 +74,7 @@ def test_where_follows_recent_edits_from_any_folder(shop):
     assert ids(Repo(shop.root / "src").json("map", "where")["nodes"]) == ["docs"]
     assert ids(Repo(shop.root / "src").json("map", "where", "cli.py")["nodes"]) == ["cli"]
     shop.commit()
-    assert ids(shop.json("map", "where")["nodes"])[0] == "docs"
+    assert ids(shop.json("map", "where")["nodes"]) == ["docs"]
 
 
 def test_a_diff_that_leaves_a_partner_behind_fails(shop):
