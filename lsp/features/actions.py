@@ -1,4 +1,4 @@
-"""Code actions. The protocol has no text prompt, so a plain client gets each choice as an action."""
+"""Code actions. The protocol has no text prompt, so each choice is an action of its own."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
