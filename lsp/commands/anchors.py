@@ -25,14 +25,17 @@ async def try_anchor(call: Call) -> Declared:
 
 async def declare_anchor(call: Call) -> Declared:
     fields = call.field("fields", dict)
-    return await _announce(
-        call, await call.work(declare, await call.project(), fields, current_actor())
-    )
+    declared = await call.work(declare, await call.project(), fields, current_actor())
+    await call.session.look()
+    return declared
 
 
 async def accept_proposal(call: Call) -> Declared:
     proposal_id = call.field("candidate_id", int)
-    return await _announce(call, await call.work(_accept, await call.project(), proposal_id))
+    declared = await call.work(_accept, await call.project(), proposal_id)
+    flagged = f"{declared.anchor_id} is in force, with {counted(declared.finding_count, 'finding')}."
+    await call.done(" ".join([flagged, *declared.warnings]))
+    return declared
 
 
 async def dismiss_proposal(call: Call) -> dict[str, Any]:
@@ -55,9 +58,3 @@ def _accept(project: Project, proposal_id: int) -> Declared:
     return flagged_today(project, anchor)
 
 
-async def _announce(call: Call, declared: Declared) -> Declared:
-    flagged = (
-        f"{declared.anchor_id} is in force, with {counted(declared.finding_count, 'finding')}."
-    )
-    await call.done(" ".join([flagged, *declared.warnings]))
-    return declared

@@ -67,8 +67,7 @@ class Call:
     async def done(self, message: str) -> None:
         """After a write: show it in the buffers at once, and say what happened."""
         await self.session.look()
-        if not self.client.prompts_itself:
-            self.client.tell(message)
+        self.client.tell(message)
 
     def _file(self) -> str:
         if not (file := file_of(self.field("uri", str))):

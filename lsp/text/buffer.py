@@ -22,6 +22,7 @@ class Buffer:
         self.is_ignored = False
         self.findings: list[Finding] = []
         self.remarks: list[Notice] = []  # these take git or YAML, so they follow a pause in typing
+        self._copy: SourceFile | None = None
         self._encoding = encoding
         self._has_mark = text.startswith(_MARK)
         self._set(SourceFile(file, to_utf8(text)))
@@ -79,7 +80,7 @@ class Buffer:
     def _set(self, source: SourceFile) -> None:
         self.source = source
         self.positions = Positions(source, self._encoding, self._has_mark)
-        self._copy: SourceFile | None = None
+        self._copy = None
 
 
 def to_range(span: Span) -> types.Range:

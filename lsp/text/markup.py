@@ -7,8 +7,8 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 # Only what could start markup is escaped, since some editors show the backslashes.
 _ACTIVE = re.compile(
     r"[\\`*\[\]<~|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|(?<=\w)@|^[#>+=-]"
-    r"|(?<=\d)[.)](?= )(?<=^..)|(?<=\d\d)[.)](?= )(?<=^...)"
 )
+_LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
 
 
 def one_line(text: str) -> str:
@@ -48,4 +48,6 @@ class Page:
             self._blocks.append("\n".join(f"- {self._text(item)}" for item in items))
 
     def _text(self, text: str) -> str:
-        return _ACTIVE.sub(r"\\\g<0>", one_line(text)) if self.is_markdown else one_line(text)
+        if not self.is_markdown:
+            return one_line(text)
+        return _LIST_NUMBER.sub(r"\g<0>\\", _ACTIVE.sub(r"\\\g<0>", one_line(text)))

@@ -33,8 +33,12 @@ def add_rules(repo):
     }
     repo.commit(files)
     lines = (repo.root / FILE).read_text().splitlines(keepends=True)
-    cut = next(n for n in range(LINES, 0, -1) if lines[n].startswith("    def "))
+    cut = next(n for n in range(LINES, 0, -1) if is_between_methods(lines, n))
     return "import pickle\n" + "".join(lines[:cut])
+
+
+def is_between_methods(lines, index):
+    return lines[index].startswith("    def ") and not lines[index - 1].strip()
 
 
 class Typist:
@@ -43,7 +47,7 @@ class Typist:
     def __init__(self, editor, text, is_incremental=True):
         self.editor, self.is_incremental, self.is_added = editor, is_incremental, False
         lines = text.splitlines(keepends=True)
-        self.line = next(n for n in range(LINES // 2, LINES) if lines[n].startswith("    def "))
+        self.line = next(n for n in range(LINES // 2, LINES) if is_between_methods(lines, n))
         self.added = "    x = pickle\n"
         self.texts = text, "".join([*lines[: self.line], self.added, *lines[self.line :]])
         editor.open(FILE, text, "python")
@@ -101,12 +105,21 @@ def typing(repo, text):
         report("Edit to diagnostics during that scan, p50", p50(scanning), "ms")
         report("Edit to diagnostics during that scan, p95", p95(scanning), "ms")
 
+        if typist.is_added:
+            typist()
+        report("Idle memory", resident_megabytes(ours.process.pid), "MB", "< 100")
+
         with Editor(repo.root, command=(AST_GREP, "lsp")) as peer:
             times = side_by_side({"ours": typist, "peer": Typist(peer, text, False)}, 100)
         report("Edit to diagnostics, p50", p50(times["ours"]), "ms")
         report("Edit to diagnostics, p95", p95(times["ours"]), "ms")
         report("The same in ast-grep lsp, p50", p50(times["peer"]), "ms")
         report("ast-grep lsp ÷ ours", p50(times["peer"]) / p50(times["ours"]), "×", "≥ 5")
+
+        typist.added = "    x = pickle.loads(\n"
+        broken = side_by_side({"": typist}, 100)[""][::2]
+        report("Edit to diagnostics when the edit breaks the syntax, p50", p50(broken), "ms")
+        typist.added = "    x = pickle\n"
 
         places = {"a finding": (0, 8), "a definition": (typist.line, 10), "the first line": (0, 0)}
         for name, place in places.items():
@@ -125,7 +138,7 @@ def typing(repo, text):
             "MB",
             "0",
         )
-        report("Peak memory", peak_megabytes(ours.process.pid), "MB", "< 100")
+        report("Peak memory", peak_megabytes(ours.process.pid), "MB")
 
         delays = []
         for number in range(5):

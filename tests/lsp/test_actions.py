@@ -95,7 +95,7 @@ def test_a_client_that_prompts_gets_one_action_of_each_kind(anchored):
         assert kinds == ["Fix:", "Acknowledge", "Dismiss", "Supersede"]
         assert actions[3]["command"]["arguments"][0]["successors"] == ["http-client"]
         editor.run(actions[1], rationale="Until the migration", review_after="2999-01-01")
-        assert editor.messages() == []
+        assert editor.messages()[0].startswith("Anchorwatch: Holding 1 finding until 2999-01-01.")
     [entry] = log_of(anchored, "no-pickle")
     assert (entry.rationale, entry.until) == ("Until the migration", "2999-01-01")
 

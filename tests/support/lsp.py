@@ -14,7 +14,7 @@ from pathlib import Path
 
 from support import EXECUTABLE
 
-PATIENCE = 60
+PATIENCE = 40
 CAPABILITIES = {
     "workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}},
     "textDocument": {
@@ -30,7 +30,7 @@ class Refused(Exception):
 
 
 class Editor:
-    def __init__(self, *folders, capabilities=None, options=None, command=(EXECUTABLE, "lsp")):
+    def __init__(self, *folders, capabilities=None, options=None, command=(EXECUTABLE, "lsp"), process_id=None):
         """`capabilities` are merged into CAPABILITIES, section by section."""
         self.root = Path(folders[0])
         self.texts, self.versions, self.published = {}, {}, {}
@@ -46,7 +46,7 @@ class Editor:
         }
         self.capabilities = self.request(
             "initialize",
-            processId=os.getpid(),
+            processId=process_id or os.getpid(),
             rootUri=self.root.as_uri(),
             workspaceFolders=[{"uri": Path(f).as_uri(), "name": Path(f).name} for f in folders],
             capabilities=merged,

@@ -1,0 +1,97 @@
+"""Completion in anchors.yaml and map.yaml, from their schemas and from the names in use."""
+
+import json
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from lsprotocol import types
+
+from anchorwatch.drift.anchors import ANCHORS_FILE
+from anchorwatch.lsp.session import Session
+from anchorwatch.lsp.text.markup import one_line
+from anchorwatch.lsp.text.yaml_cursor import Cursor, cursor_at
+from anchorwatch.lsp.workspace.view import ProjectView
+from anchorwatch.mapping.territory import MAP_FILE
+from anchorwatch.source.syntax import SourceFile
+
+_SCHEMAS = {
+    ANCHORS_FILE: ("anchorwatch.drift", "anchors.schema.json"),
+    MAP_FILE: ("anchorwatch.mapping", "map.schema.json"),
+}
+
+
+async def complete(
+    session: Session, params: types.CompletionParams
+) -> list[types.CompletionItem] | None:
+    found = await session.checked(params.text_document.uri)
+    if found is None or found[1].path not in _SCHEMAS:
+        return None
+    view, buffer = found
+    if (cursor := cursor_at(buffer.source, buffer.offset(params.position))) is None:
+        return None
+    span, has_colon = buffer.range(cursor.start, cursor.end), buffer.source.data[cursor.end :][:1] == b":"
+    schemas = _schemas_at(buffer.path, (*cursor.parents, cursor.key) if cursor.key else cursor.parents)
+    values = {str(value): "" for one in schemas for value in one.get("enum", ())}
+    values |= _names_in_use(view, buffer.source, cursor)
+    keys = {
+        key: schema.get("description", "")
+        for one in schemas
+        for key, schema in one.get("properties", {}).items()
+        if not cursor.key and key not in cursor.siblings
+    }
+
+    def item(label: str, detail: str, suffix: str, kind: types.CompletionItemKind) -> Any:
+        edit = types.TextEdit(span, label + suffix)
+        return types.CompletionItem(label, kind=kind, detail=one_line(detail) or None, text_edit=edit)
+
+    kinds = types.CompletionItemKind
+    return [
+        *(item(key, text, "" if has_colon else ": ", kinds.Property) for key, text in keys.items()),
+        *(item(value, text, "", kinds.Value) for value, text in values.items()),
+    ]
+
+
+def _names_in_use(view: ProjectView, source: SourceFile, cursor: Cursor) -> dict[str, str]:
+    anchors = view.survey.rulebook.anchors
+    if source.path == ANCHORS_FILE:
+        return {a.domain: "" for a in anchors if a.domain and cursor.key == "domain"}
+    if cursor.key == "anchor":
+        return {anchor.name: anchor.statement for anchor in anchors}
+    if cursor.key not in ("from", "to", "stage"):
+        return {}
+    from anchorwatch.mapping.mapfile.loading import parse_map
+
+    product_map = parse_map(source.path, source.data)
+    if cursor.key == "stage":
+        return {stage.id: stage.label for stage in product_map.stages}
+    return {node.id: node.statement for node in product_map.nodes.values()}
+
+
+def _schemas_at(path: str, keys: tuple[str, ...]) -> list[dict[str, Any]]:
+    root = _schema_of(path)
+    schemas = list(_alternatives(root, root))
+    for key in keys:
+        inner = (one["properties"][key] for one in schemas if key in one.get("properties", ()))
+        schemas = [one for schema in inner for one in _alternatives(root, schema)]
+    return schemas
+
+
+def _alternatives(root: dict[str, Any], schema: Any) -> Iterator[dict[str, Any]]:
+    """The schema, and each that it refers to, allows, or holds as a list."""
+    if not isinstance(schema, dict):
+        return
+    yield schema
+    inner = [schema.get("items"), *(s for key in ("anyOf", "oneOf", "allOf") for s in schema.get(key, ()))]
+    if "$ref" in schema:
+        _, section, name = schema["$ref"].split("/")
+        inner.append(root[section][name])
+    for one in inner:
+        yield from _alternatives(root, one)
+
+
+@cache
+def _schema_of(path: str) -> dict[str, Any]:
+    package, name = _SCHEMAS[path]
+    return dict(json.loads(files(package).joinpath(name).read_bytes()))

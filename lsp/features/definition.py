@@ -1,0 +1,71 @@
+"""Go to definition in anchors.yaml and map.yaml: from a name or a path to what it stands for."""
+
+import re
+from itertools import islice
+
+from lsprotocol import types
+
+from anchorwatch.drift.anchors import ANCHORS_FILE
+from anchorwatch.lsp.session import Session
+from anchorwatch.lsp.text.yaml_cursor import Cursor, cursor_at
+from anchorwatch.lsp.workspace.view import ProjectView
+from anchorwatch.mapping.territory import MAP_FILE
+from anchorwatch.source.checkouts import Checkout
+from anchorwatch.source.globs import Scope
+from anchorwatch.source.listing import list_files
+from anchorwatch.source.syntax import SourceFile
+
+_MAX_PLACES = 100
+_PATH_KEYS = ("affects", "paths", "path", "dir")
+
+
+async def find_definition(
+    session: Session, params: types.DefinitionParams
+) -> list[types.Location] | None:
+    found = await session.checked(params.text_document.uri)
+    if found is None or found[1].path not in (ANCHORS_FILE, MAP_FILE):
+        return None
+    view, source = found[0], found[1].source
+    cursor = cursor_at(source, found[1].offset(params.position))
+    if cursor is None or not cursor.word:
+        return None
+    key = cursor.key or "".join(cursor.parents[-1:])
+    if key in _PATH_KEYS:
+        paths = await session.in_thread("history", _matching, view.project.checkout, cursor.word)
+        places = [(path, 1) for path in paths]
+    elif source.path == MAP_FILE:
+        places = _in_map(view, source, cursor)
+    else:
+        places = await _findings_of(view, cursor.word) if key == "name" else []
+    return [session.publisher.location(view.project.root, *place) for place in places] or None
+
+
+def _matching(checkout: Checkout, glob: str) -> list[str]:
+    paths = sorted(list_files(checkout))
+    if (path := glob.removeprefix("./")) in paths:
+        return [path]
+    return list(islice(filter(Scope([glob.removeprefix("!")]).matches, paths), _MAX_PLACES))
+
+
+def _in_map(view: ProjectView, source: SourceFile, cursor: Cursor) -> list[tuple[str, int]]:
+    if cursor.key == "anchor":
+        anchors = view.survey.rulebook.anchors
+        return [(ANCHORS_FILE, a.line) for a in anchors if a.is_shared and a.name == cursor.word]
+    if cursor.key in ("from", "to"):
+        from anchorwatch.mapping.mapfile.loading import parse_map
+
+        node = parse_map(source.path, source.data).nodes.get(cursor.word)
+        return [(source.path, node.line)] if node else []
+    if cursor.key == "stage":
+        for mention in re.finditer(re.escape(cursor.word.encode()), source.data):
+            there = cursor_at(source, mention.start())
+            place = there and (there.word, *there.parents, there.key or "id")
+            if place in ((cursor.word, "stages", "id"), (cursor.word, "stages")):
+                return [(source.path, source.line_of(mention.start()))]
+    return []
+
+
+async def _findings_of(view: ProjectView, name: str) -> list[tuple[str, int]]:
+    anchors = (await view.auditor.current()).status.anchors
+    findings = [one for anchor in anchors if anchor.anchor_id == name for one in anchor.findings]
+    return [(finding.path, finding.line) for finding in findings[:_MAX_PLACES]]
