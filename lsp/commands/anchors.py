@@ -33,7 +33,9 @@ async def declare_anchor(call: Call) -> Declared:
 async def accept_proposal(call: Call) -> Declared:
     proposal_id = call.field("candidate_id", int)
     declared = await call.work(_accept, await call.project(), proposal_id)
-    flagged = f"{declared.anchor_id} is in force, with {counted(declared.finding_count, 'finding')}."
+    flagged = (
+        f"{declared.anchor_id} is in force, with {counted(declared.finding_count, 'finding')}."
+    )
     await call.done(" ".join([flagged, *declared.warnings]))
     return declared
 
@@ -56,5 +58,3 @@ def _accept(project: Project, proposal_id: int) -> Declared:
         anchor = store_anchor(project, fields, current_actor())
         mark_accepted(project, proposal_id, anchor.name, current_actor())
     return flagged_today(project, anchor)
-
-

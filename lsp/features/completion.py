@@ -31,8 +31,13 @@ async def complete(
     view, buffer = found
     if (cursor := cursor_at(buffer.source, buffer.offset(params.position))) is None:
         return None
-    span, has_colon = buffer.range(cursor.start, cursor.end), buffer.source.data[cursor.end :][:1] == b":"
-    schemas = _schemas_at(buffer.path, (*cursor.parents, cursor.key) if cursor.key else cursor.parents)
+    span, has_colon = (
+        buffer.range(cursor.start, cursor.end),
+        buffer.source.data[cursor.end :][:1] == b":",
+    )
+    schemas = _schemas_at(
+        buffer.path, (*cursor.parents, cursor.key) if cursor.key else cursor.parents
+    )
     values = {str(value): "" for one in schemas for value in one.get("enum", ())}
     values |= _names_in_use(view, buffer.source, cursor)
     keys = {
@@ -44,7 +49,9 @@ async def complete(
 
     def item(label: str, detail: str, suffix: str, kind: types.CompletionItemKind) -> Any:
         edit = types.TextEdit(span, label + suffix)
-        return types.CompletionItem(label, kind=kind, detail=one_line(detail) or None, text_edit=edit)
+        return types.CompletionItem(
+            label, kind=kind, detail=one_line(detail) or None, text_edit=edit
+        )
 
     kinds = types.CompletionItemKind
     return [
@@ -83,7 +90,10 @@ def _alternatives(root: dict[str, Any], schema: Any) -> Iterator[dict[str, Any]]
     if not isinstance(schema, dict):
         return
     yield schema
-    inner = [schema.get("items"), *(s for key in ("anyOf", "oneOf", "allOf") for s in schema.get(key, ()))]
+    inner = [
+        schema.get("items"),
+        *(s for key in ("anyOf", "oneOf", "allOf") for s in schema.get(key, ())),
+    ]
     if "$ref" in schema:
         _, section, name = schema["$ref"].split("/")
         inner.append(root[section][name])

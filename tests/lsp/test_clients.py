@@ -25,7 +25,9 @@ async def test_the_main_loop(anchored, name):
         return types.ApplyWorkspaceEditResult(applied=True)
 
     capabilities, uri = client_capabilities(name), (anchored.root / "a.py").as_uri()
-    await client.initialize_session(types.InitializeParams(capabilities, root_uri=anchored.root.as_uri()))
+    await client.initialize_session(
+        types.InitializeParams(capabilities, root_uri=anchored.root.as_uri())
+    )
     try:
         item = types.TextDocumentItem(uri, "python", 1, "import requests\n")
         client.text_document_did_open(types.DidOpenTextDocumentParams(item))
@@ -33,10 +35,14 @@ async def test_the_main_loop(anchored, name):
             await client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
         [diagnostic] = client.diagnostics[uri]
         document = types.TextDocumentIdentifier(uri)
-        hover = await client.text_document_hover_async(types.HoverParams(document, diagnostic.range.start))
+        hover = await client.text_document_hover_async(
+            types.HoverParams(document, diagnostic.range.start)
+        )
         assert "HTTP goes through httpx" in hover.contents.value
 
-        params = types.CodeActionParams(document, diagnostic.range, types.CodeActionContext([diagnostic]))
+        params = types.CodeActionParams(
+            document, diagnostic.range, types.CodeActionContext([diagnostic])
+        )
         actions = await client.text_document_code_action_async(params)
         first = {action.title.split()[0]: action.command for action in reversed(actions)}
         assert {"Fix:", "Acknowledge", "Dismiss", "Supersede"} <= set(first)
@@ -45,7 +51,9 @@ async def test_the_main_loop(anchored, name):
                 types.ExecuteCommandParams(command.command, command.arguments)
             )
         [edit] = edits
-        assert (edit.changes[uri] if edit.changes else edit.document_changes[0].edits)[0].new_text == "httpx"
+        assert (edit.changes[uri] if edit.changes else edit.document_changes[0].edits)[
+            0
+        ].new_text == "httpx"
         while client.diagnostics[uri]:
             await client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
     finally:
@@ -54,7 +62,11 @@ async def test_the_main_loop(anchored, name):
 
 
 def test_a_bare_client_gets_commands_and_plain_text(anchored):
-    text_document = {"codeAction": {}, "publishDiagnostics": {}, "hover": {"contentFormat": ["plaintext"]}}
+    text_document = {
+        "codeAction": {},
+        "publishDiagnostics": {},
+        "hover": {"contentFormat": ["plaintext"]},
+    }
     with Editor(anchored.root, capabilities={"textDocument": text_document}) as editor:
         editor.open("a.py", "import pickle\n")
         assert "relatedInformation" not in editor.diagnostics("a.py")[0]

@@ -87,11 +87,15 @@ def test_each_folder_has_its_own_anchors(anchored, tmp_path):
     declare(Repo(plain).project, MARSHAL, "tester")
     with Editor(anchored.root) as editor:
         folder = {"uri": plain.as_uri(), "name": "plain"}
-        editor.notify("workspace/didChangeWorkspaceFolders", event={"added": [folder], "removed": []})
+        editor.notify(
+            "workspace/didChangeWorkspaceFolders", event={"added": [folder], "removed": []}
+        )
         editor.open("a.py", "import pickle, marshal\n")
         editor.codes("a.py", ["no-pickle"])
         editor.codes(plain / "src/a.py", ["no-marshal"])
-        editor.notify("workspace/didChangeWorkspaceFolders", event={"added": [], "removed": [folder]})
+        editor.notify(
+            "workspace/didChangeWorkspaceFolders", event={"added": [], "removed": [folder]}
+        )
         editor.codes(plain / "src/a.py", [])
 
 
@@ -115,7 +119,9 @@ def test_closing_a_buffer_shows_the_file_on_disk_again(anchored, tmp_path):
         editor.close("a.py")
         editor.codes("a.py", ["no-pickle"])
         anchored.write({"a.py": None})
-        editor.notify("workspace/didChangeWatchedFiles", changes=[{"uri": editor.uri("a.py"), "type": 3}])
+        editor.notify(
+            "workspace/didChangeWatchedFiles", changes=[{"uri": editor.uri("a.py"), "type": 3}]
+        )
         editor.codes("a.py", [])
 
 

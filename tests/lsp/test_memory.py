@@ -44,7 +44,9 @@ def test_history_is_also_an_action_and_a_lens(auth):
 
 def test_history_opens_as_a_document_where_that_is_possible(anchored):
     anchored.commit({"auth.py": CODE}, "Add auth")
-    with Editor(anchored.root, capabilities={"window": {"showDocument": {"support": True}}}) as editor:
+    with Editor(
+        anchored.root, capabilities={"window": {"showDocument": {"support": True}}}
+    ) as editor:
         editor.replies["window/showDocument"] = {"success": True}
         editor.command("showHistory", uri=editor.uri("auth.py"), line=3)
         page = anchored.root / editor.sent("window/showDocument")[0]["uri"].removeprefix("file://")
@@ -109,7 +111,18 @@ def test_stored_text_does_nothing_in_a_hover(anchored, editor):
 
 @pytest.mark.parametrize(
     "text",
-    [ATTACK, "# a", "> a", "- a", "1. a", "123) a", "a\n\n    b", "_a_ b_c_d __e__", "a\\", "~~a~~"],
+    [
+        ATTACK,
+        "# a",
+        "> a",
+        "- a",
+        "1. a",
+        "123) a",
+        "a\n\n    b",
+        "_a_ b_c_d __e__",
+        "a\\",
+        "~~a~~",
+    ],
 )
 def test_a_page_renders_its_text_as_it_is(text):
     from markdown_it import MarkdownIt
@@ -117,4 +130,6 @@ def test_a_page_renders_its_text_as_it_is(text):
     page = Page(is_markdown=True)
     page.paragraph(text)
     _, inline, _ = MarkdownIt().enable("strikethrough").parse(str(page))
-    assert [(one.type, one.content) for one in inline.children] == [("text", " ".join(text.split()))]
+    assert [(one.type, one.content) for one in inline.children] == [
+        ("text", " ".join(text.split()))
+    ]

@@ -35,7 +35,9 @@ def completions(editor, name, text):
     """`|` marks the cursor."""
     lines = text.partition("|")[0].split("\n")
     editor.open(name, text.replace("|", ""))
-    return {one["label"] for one in editor.at("completion", name, len(lines) - 1, len(lines[-1])) or ()}
+    return {
+        one["label"] for one in editor.at("completion", name, len(lines) - 1, len(lines[-1])) or ()
+    }
 
 
 def test_mistakes_in_anchors_show_as_they_are_typed(editor):
@@ -81,7 +83,9 @@ def test_the_files_hover_has_its_node_and_blast_radius(mapped):
 
 
 def test_completion(editor):
-    keys = completions(editor, ANCHORS, "anchors:\n- gate: soft\n- name: a\n  ga|\n  kind: decision\n")
+    keys = completions(
+        editor, ANCHORS, "anchors:\n- gate: soft\n- name: a\n  ga|\n  kind: decision\n"
+    )
     assert {"gate", "violation_signal"} <= keys
     assert not {"name", "kind"} & keys
     assert completions(editor, ANCHORS, "anchors:\n  - gate: h|") == {"soft", "hard"}
@@ -100,7 +104,9 @@ def test_completion(editor):
 def test_definition(anchored, mapped):
     def places(name, line, column):
         found = mapped.at("definition", name, line, column) or ()
-        return [(one["uri"].removeprefix(mapped.uri("") + "/"), span_of(one)[0][0]) for one in found]
+        return [
+            (one["uri"].removeprefix(mapped.uri("") + "/"), span_of(one)[0][0]) for one in found
+        ]
 
     anchored.write({"a.py": "\nimport pickle\n"})
     mapped.open("map.yaml")

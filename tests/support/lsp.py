@@ -30,7 +30,14 @@ class Refused(Exception):
 
 
 class Editor:
-    def __init__(self, *folders, capabilities=None, options=None, command=(EXECUTABLE, "lsp"), process_id=None):
+    def __init__(
+        self,
+        *folders,
+        capabilities=None,
+        options=None,
+        command=(EXECUTABLE, "lsp"),
+        process_id=None,
+    ):
         """`capabilities` are merged into CAPABILITIES, section by section."""
         self.root = Path(folders[0])
         self.texts, self.versions, self.published = {}, {}, {}
