@@ -9,7 +9,7 @@ from anchorwatch.drift.additions import by_anchor
 from anchorwatch.drift.anchors import Anchor
 from anchorwatch.drift.checker import check_source
 from anchorwatch.drift.covers import Cover, apply_covers, covers_in_force
-from anchorwatch.drift.findings import Finding, checksum
+from anchorwatch.drift.findings import Finding, checksum, pair_up
 from anchorwatch.drift.resolutions import Resolution, shared_resolutions, stored_resolutions
 from anchorwatch.drift.rulebook import Rulebook, load_rulebook
 from anchorwatch.drift.scan import Progress, scan_files
@@ -98,11 +98,7 @@ class Survey:
         findings = self._buffers[source.path] = check_source(source, self.rulebook)
         for key, own in by_anchor(findings).items():
             if covers := self._covers.get(key):
-                if not self._is_scanned:
-                    # A cover moves here only when its finding has left the file where it was.
-                    paths = {cover.mark[1] for cover in covers} - {*self._on_disk, source.path}
-                    self.rescan(filter(self.project.checkout.relative, paths))
-                apply_covers(self._everywhere(own[0].anchor), covers)
+                self._cover_buffer(own, covers)
         return findings
 
     def close(self, path: str) -> None:
@@ -128,6 +124,20 @@ class Survey:
         if self._last_read.path != finding.path:
             self._last_read = SourceFile.read(self.project.checkout, finding.path)
         return self._last_read
+
+    def _cover_buffer(self, own: list[Finding], covers: list[Cover]) -> None:
+        """Only equal fingerprints ever pair up, so the anchor's other covers are left alone."""
+        path, fingerprints = own[0].path, {finding.fingerprint for finding in own}
+        covers = [cover for cover in covers if cover.mark[0] in fingerprints]
+        if not self._is_scanned:
+            # A cover moves here only when its finding has left the file where it was.
+            at_home = pair_up([c.mark for c in covers if c.mark[1] == path], [f.mark for f in own])
+            loose = {f.fingerprint for index, f in enumerate(own) if index not in at_home}
+            paths = {c.mark[1] for c in covers if c.mark[0] in loose} - {*self._on_disk, path}
+            if paths:
+                self.rescan(filter(self.project.checkout.relative, paths))
+        everywhere = self._everywhere(own[0].anchor) if covers else own
+        apply_covers([f for f in everywhere if f.fingerprint in fingerprints], covers)
 
     def _everywhere(self, anchor: Anchor | None = None) -> list[Finding]:
         by_path = self._on_disk | self._buffers

@@ -57,7 +57,7 @@ _COMMANDS = {
     "status": "anchors:status",
     "try": "anchors:try_anchor",
     "declare": "anchors:declare_anchor",
-    "acceptProposal": "anchors:accept_proposal",
+    "acceptProposal": "anchors:accept",
     "dismissProposal": "anchors:dismiss_proposal",
     "addCaveat": "memories:add_caveat",
     "confirmCaveat": "memories:confirm",

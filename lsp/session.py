@@ -1,4 +1,4 @@
-"""When work is done, and where.
+"""The open buffers and their projects, kept in step with what other processes write.
 
 The event loop owns the buffers and the surveys, and does only the check of a keystroke. Threads
 get copies: one watches the store, one reads history and YAML, and one runs commands.
@@ -17,19 +17,16 @@ from lsprotocol import types
 
 from anchorwatch.lsp.client import Client
 from anchorwatch.lsp.text.buffer import Buffer
-from anchorwatch.lsp.workspace import remarks
-from anchorwatch.lsp.workspace.notices import Notice
+from anchorwatch.lsp.workspace.checking import PAUSE_SECONDS, Checking
 from anchorwatch.lsp.workspace.publisher import Publisher
+from anchorwatch.lsp.workspace.remarks import is_our_yaml
 from anchorwatch.lsp.workspace.view import ProjectView
 from anchorwatch.lsp.workspace.watcher import Look, Place, Snapshot, Watcher
 from anchorwatch.memory.store.connection import Settings as StoreSettings
-from anchorwatch.source.errors import AnchorwatchError
 
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.12
-_PAUSE_SECONDS = 0.2  # in typing, before the remarks are worked out again
-_PATIENCE_SECONDS = 0.2  # for the remarks, before findings are published without them
 _LOCK_WAIT_MS = 2000
 _SWITCH_SECONDS = 0.0005  # how long a busy thread may keep the loop waiting
 
@@ -43,11 +40,9 @@ class Session:
         self.at_exit = ExitStack()
         self._watcher = Watcher()
         self._threads = {name: ThreadPoolExecutor(1) for name in ("watch", "history", "commands")}
+        self.checking = Checking(client, self.publisher, self._view_of, self._threads["history"])
         self._looking = asyncio.Lock()
         self._reread: set[str] = set()
-        self._unchecked: set[Buffer] = set()
-        self._pauses: dict[Buffer, asyncio.TimerHandle] = {}
-        self._remarking: dict[Buffer, asyncio.Task[None]] = {}
         self._store_errors: set[str] = set()
         self._statuses: dict[str, object] = {}
         StoreSettings.lock_wait_ms = _LOCK_WAIT_MS
@@ -73,18 +68,9 @@ class Session:
     def close(self, uri: str) -> None:
         if buffer := self.buffers.pop(uri, None):
             self._detach(buffer)
-            self._remarking.pop(buffer, None)
+            self.checking.forget(buffer)
             self.publisher.closed(buffer)
             self.client.start(self.publisher.publish_closed())
-
-    def changed(self, buffer: Buffer) -> None:
-        loop = asyncio.get_running_loop()
-        if buffer not in self._unchecked:
-            self._unchecked.add(buffer)
-            loop.call_soon(self._check_typed, buffer)
-        if pause := self._pauses.get(buffer):
-            pause.cancel()
-        self._pauses[buffer] = loop.call_later(_PAUSE_SECONDS, self._settle, buffer)
 
     def saved(self, buffer: Buffer) -> None:
         if buffer.root:
@@ -92,7 +78,7 @@ class Session:
 
     def republish(self) -> None:
         for view in self.views.values():
-            self._publish_all(view)
+            self.checking.publish_all(view)
         self.client.start(self.publisher.publish_closed())
         self._refresh_lenses()
 
@@ -103,13 +89,8 @@ class Session:
             await self.look()
         if buffer is None or (view := self._view_of(buffer)) is None:
             return None
-        self._check_typed(buffer)
+        self.checking.catch_up(buffer)
         return view, buffer
-
-    async def remarked(self, buffer: Buffer) -> None:
-        """Wait a moment for remarks that are on their way."""
-        if (task := self._remarking.get(buffer)) and not task.done():
-            await asyncio.wait([task], timeout=_PATIENCE_SECONDS)
 
     async def look(self) -> None:
         """Take in new folders and buffers, and whatever other processes have written."""
@@ -138,16 +119,14 @@ class Session:
             for root, snapshot in look.snapshots.items()
             if self._adopt(snapshot, root in reread)
         ]
-        stale = []
-        for buffer in buffers:
-            place = look.places[buffer.file]
-            is_open = self.buffers.get(buffer.uri) is buffer
-            if is_open and (self._attach(buffer, place) or place.root in look.snapshots):
-                self.views[place.root].check(buffer)
-                stale.append(buffer)
+        stale = [
+            buffer
+            for buffer in buffers
+            if self.buffers.get(buffer.uri) is buffer
+            and (self._attach(buffer, look.places[buffer.file]) or buffer.root in look.snapshots)
+        ]
         for buffer in stale:
-            self._remark(buffer)
-            self.client.start(self._publish_soon(buffer))
+            self.checking.refresh(self.views[buffer.root or ""], buffer)
         for root in audits:
             self.views[root].request_audit()
         for root in self.views.keys() - {place.root for place in look.places.values()}:
@@ -155,7 +134,7 @@ class Session:
             self._statuses.pop(root, None)
             self._status_changed()
             self.client.start(self.publisher.publish_closed())
-        if look.snapshots:
+        if look.snapshots and stale:
             self._refresh_lenses()
 
     def _adopt(self, snapshot: Snapshot, is_forced: bool) -> bool:
@@ -190,96 +169,18 @@ class Session:
             view.survey.close(buffer.path)
             view.auditor.expire()
             if self.client.wants_status:
-                view.request_audit(_PAUSE_SECONDS)
-            for other in view.buffers.values():  # A cover may go back to the file on disk.
-                view.check(other)
-            self._publish_all(view)
+                view.request_audit(PAUSE_SECONDS)
+            self.checking.follow_covers(view)
 
     def _view_of(self, buffer: Buffer) -> ProjectView | None:
         view = self.views.get(buffer.root or "")
         return view if view and view.buffers.get(buffer.uri) is buffer else None
 
-    def _check_typed(self, buffer: Buffer) -> None:
-        if buffer not in self._unchecked:
-            return
-        self._unchecked.discard(buffer)
-        if (view := self._view_of(buffer)) is None:
-            return
-        count = len(buffer.findings)
-        view.check(buffer)
-        if remarks.is_our_yaml(buffer.path):
-            self._remark(buffer)
-            self.client.start(self._publish_soon(buffer))
-        else:
-            self.publisher.publish(view, buffer)
-        if self.client.wants_status and count != len(buffer.findings):
-            view.request_audit(2 * _PAUSE_SECONDS)
-        elif count or buffer.findings:
-            view.auditor.expire()
-
-    def _settle(self, buffer: Buffer) -> None:
-        """Typing has paused."""
-        del self._pauses[buffer]
-        if (view := self._view_of(buffer)) is None:
-            return
-        # Around a syntax error, an incremental parse may differ from the one that CI will make.
-        if buffer.source.has_parsed_error:
-            buffer.parse_afresh()
-        # A covered finding may have moved between this buffer and another.
-        for other in view.buffers.values():
-            if other is buffer or any(view.survey.covers_of(f.anchor) for f in other.findings):
-                view.check(other)
-        self._publish_all(view)
-        if not remarks.is_our_yaml(buffer.path):
-            self._remark(buffer)
-
-    def _publish_all(self, view: ProjectView) -> None:
-        for buffer in view.buffers.values():
-            if buffer in self._unchecked:
-                self._check_typed(buffer)
-            else:
-                self.client.start(self._publish_soon(buffer))
-
-    async def _publish_soon(self, buffer: Buffer) -> None:
-        await self.remarked(buffer)
-        self._check_typed(buffer)
-        if view := self._view_of(buffer):
-            self.publisher.publish(view, buffer)
-
-    def _remark(self, buffer: Buffer) -> None:
-        if overtaken := self._remarking.get(buffer):
-            overtaken.cancel()
-        self._remarking[buffer] = self.client.start(self._work_out_remarks(buffer))
-
-    async def _work_out_remarks(self, buffer: Buffer) -> None:
-        if (view := self._view_of(buffer)) is None:
-            return
-        project, source, product_map = view.project, buffer.for_thread(), view.snapshot.product_map
-        reviews, texts, is_checked = view.reviews, view.texts(), view.is_checked(buffer)
-
-        def work() -> list[Notice]:
-            if remarks.is_our_yaml(source.path):
-                return remarks.yaml_remarks(project, source, reviews, texts)
-            found = remarks.caveat_remarks(project, source) if source.path else []
-            if product_map and is_checked:
-                found += remarks.evidence_remarks(project, product_map, source)
-            return found
-
-        try:
-            found = await self.in_thread("history", work)
-        except AnchorwatchError as error:
-            logging.getLogger(__name__).error("%s: %s", source.path, error)
-            return
-        if buffer.source.data == source.data and self._view_of(buffer):
-            buffer.remarks = found
-            self._check_typed(buffer)
-            self.publisher.publish(view, buffer)
-
     def _audited(self, view: ProjectView) -> None:
         for buffer in view.buffers.values():
-            if remarks.is_our_yaml(buffer.path):
-                self._remark(buffer)
-        self._publish_all(view)
+            if is_our_yaml(buffer.path):
+                self.checking.remark(buffer)
+        self.checking.publish_all(view)
         self.client.start(self.publisher.publish_closed())
         status = view.auditor.latest and view.auditor.latest.status
         if status != self._statuses.get(view.project.root):

@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from anchorwatch.drift.declaring import Declared, declare, draft_anchor, flagged_today, store_anchor
+from anchorwatch.drift.declaring import Declared, declare, draft_anchor, flagged_today
+from anchorwatch.drift.suggesting import accept_proposal
 from anchorwatch.lsp.commands.running import Call
 from anchorwatch.lsp.text.markup import counted
 from anchorwatch.memory.actors import current_actor
-from anchorwatch.memory.projects import Project
-from anchorwatch.memory.proposals import get_proposal, mark_accepted, resolve_proposal
-from anchorwatch.memory.store.database import writing
-from anchorwatch.source.errors import BadInput
+from anchorwatch.memory.proposals import resolve_proposal
 
 
 async def status(call: Call) -> dict[str, Any]:
@@ -30,9 +28,9 @@ async def declare_anchor(call: Call) -> Declared:
     return declared
 
 
-async def accept_proposal(call: Call) -> Declared:
+async def accept(call: Call) -> Declared:
     proposal_id = call.field("candidate_id", int)
-    declared = await call.work(_accept, await call.project(), proposal_id)
+    declared = await call.work(accept_proposal, await call.project(), proposal_id, current_actor())
     flagged = (
         f"{declared.anchor_id} is in force, with {counted(declared.finding_count, 'finding')}."
     )
@@ -46,15 +44,3 @@ async def dismiss_proposal(call: Call) -> dict[str, Any]:
     proposal = await call.work(resolve_proposal, await call.project(), *arguments)
     await call.done(f"Dismissed proposal {proposal_id}.")
     return proposal.fields()
-
-
-def _accept(project: Project, proposal_id: int) -> Declared:
-    with writing():
-        proposal = get_proposal(project, proposal_id)
-        if not proposal.is_open:
-            raise BadInput(f"Proposal {proposal_id} is already {proposal.status}.")
-        said = {"statement": proposal.statement, "rationale": proposal.rationale}
-        fields = said | {"domain": proposal.domain} | proposal.draft
-        anchor = store_anchor(project, fields, current_actor())
-        mark_accepted(project, proposal_id, anchor.name, current_actor())
-    return flagged_today(project, anchor)

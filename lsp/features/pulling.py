@@ -8,15 +8,17 @@ from anchorwatch.drift.findings import checksum
 from anchorwatch.lsp.features.sync import file_of
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.workspace.audit import Placed
+from anchorwatch.lsp.workspace.remarks import is_our_yaml
 
 
 async def document_report(
     session: Session, params: types.DocumentDiagnosticParams
 ) -> types.DocumentDiagnosticReport:
     uri, publisher = params.text_document.uri, session.publisher
-    if (buffer := session.buffers.get(uri)) and not publisher.has_published(buffer):
+    buffer = session.buffers.get(uri)
+    if buffer and (is_our_yaml(buffer.path) or not publisher.has_published(buffer)):
         await session.checked(uri)
-        await session.remarked(buffer)
+        await session.checking.remarked(buffer)
     if found := await session.checked(uri):
         publisher.publish(*found)  # Whatever changes from here on needs another pull.
         root, placed = found[0].project.root, publisher.placed(*found)

@@ -1,6 +1,8 @@
 """The notifications by which the client keeps the server in step."""
 
+import asyncio
 import os
+from itertools import islice
 from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types
@@ -8,9 +10,12 @@ from pygls.uris import to_fs_path
 
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.text.buffer import Buffer
+from anchorwatch.lsp.workspace.view import ProjectView
 from anchorwatch.source.languages import language_named
+from anchorwatch.source.listing import is_ignored
 
 _BURST_SECONDS = 0.3  # a checkout or a build changes many files in a row
+_ASKED_OF_GIT = 30
 _LANGUAGE_IDS = {
     "shellscript": "bash",
     "javascriptreact": "javascript",
@@ -48,7 +53,7 @@ def did_open(session: Session, params: types.DidOpenTextDocumentParams) -> None:
 def did_change(session: Session, params: types.DidChangeTextDocumentParams) -> None:
     if buffer := session.buffers.get(params.text_document.uri):
         buffer.change(params.text_document.version, params.content_changes)
-        session.changed(buffer)
+        session.checking.typed(buffer)
 
 
 def did_save(session: Session, params: types.DidSaveTextDocumentParams) -> None:
@@ -65,11 +70,9 @@ def did_change_folders(session: Session, _: types.DidChangeWorkspaceFoldersParam
 
 
 def did_change_watched_files(session: Session, params: types.DidChangeWatchedFilesParams) -> None:
-    files = (file_of(change.uri) for change in params.changes if "/.git/" not in change.uri)
-    folders = {os.path.realpath(folder) + os.sep for folder in set(map(os.path.dirname, files))}
-    for root, view in session.views.items():
-        if any(folder.startswith(os.path.join(root, "")) for folder in folders):
-            view.request_audit(_BURST_SECONDS)
+    files = {file_of(change.uri) for change in params.changes if "/.git/" not in change.uri}
+    for view in session.views.values():
+        session.client.start(_audit_unless_ignored(view, files - {""}))
 
 
 def did_change_configuration(session: Session, params: types.DidChangeConfigurationParams) -> None:
@@ -86,6 +89,18 @@ def file_of(uri: str) -> str:
         return ""
     path = unquote(urlsplit(uri).path, errors="surrogateescape")
     return path if os.path.isabs(path) and path != os.sep and "\0" not in path else ""
+
+
+async def _audit_unless_ignored(view: ProjectView, files: set[str]) -> None:
+    """A log or a build folder may change all day."""
+    checkout = view.project.checkout
+
+    def matters() -> bool:
+        paths = list(islice(filter(None, map(checkout.relative, files)), _ASKED_OF_GIT + 1))
+        return len(paths) > _ASKED_OF_GIT or not all(is_ignored(checkout, path) for path in paths)
+
+    if view.auditor.has_work and await asyncio.to_thread(matters):
+        view.request_audit(_BURST_SECONDS)
 
 
 async def _fetch_settings(session: Session) -> None:

@@ -19,7 +19,7 @@ from anchorwatch.drift.status import ProjectStatus, project_status
 from anchorwatch.drift.survey import Survey
 from anchorwatch.lsp.text.positions import Positions, Span
 from anchorwatch.lsp.workspace.notices import Notice, finding_notices, on_line
-from anchorwatch.lsp.workspace.remarks import evidence_remarks, yaml_remarks
+from anchorwatch.lsp.workspace.remarks import evidence_remarks, map_checks, yaml_remarks
 from anchorwatch.mapping.territory import MAP_FILE
 from anchorwatch.memory.caveats.shared import shared_caveat_problems
 from anchorwatch.memory.projects import Project
@@ -88,7 +88,7 @@ def _notices_on_disk(
 ) -> Iterator[tuple[SourceFile, list[Notice]]]:
     project = survey.project
     if (source := _read(project, ANCHORS_FILE)).data:
-        yield source, yaml_remarks(project, source, reviews, {})
+        yield source, yaml_remarks(source, reviews)
     for problem in (*survey.problems, *shared_caveat_problems(project.checkout)):
         source = _read(project, problem.path)
         if problem.path and not (problem.path == ANCHORS_FILE and source.data):
@@ -97,7 +97,8 @@ def _notices_on_disk(
     if (source := _read(project, MAP_FILE)).data:
         from anchorwatch.mapping.mapfile.loading import parse_map
 
-        yield source, (remarks := yaml_remarks(project, source, reviews, {}))
+        remarks = map_checks(project, source, {})
+        yield source, yaml_remarks(source, reviews) + remarks
         product_map = parse_map(MAP_FILE, source.data)
         for path in sorted({remark.related[0] for remark in remarks if remark.related}):
             yield (source := _read(project, path)), evidence_remarks(project, product_map, source)

@@ -6,6 +6,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -18,6 +19,7 @@ from anchorwatch.source.errors import AnchorwatchError
 # With -P, no module is taken from the folder that the editor started us in.
 _COMMAND = [sys.executable, "-P", "-c", "import anchorwatch.lsp.workspace.audit as a; a.main()"]
 _FILES_WORTH_PROGRESS = 100
+_FRESH_SECONDS = 1
 
 
 class Auditor:
@@ -26,6 +28,7 @@ class Auditor:
         self.has_work = False  # a project with no anchors and no map needs no process
         self._client, self._make_job, self._done = client, make_job, done
         self._is_stale = True
+        self._finished_at = 0.0
         self._error = ""
         self._task: asyncio.Task[None] | None = None
         self._process: subprocess.Popen[bytes] | None = None
@@ -40,7 +43,9 @@ class Auditor:
             self._task = self._client.start(self._run(delay))
 
     async def current(self) -> Audit:
-        if self._is_stale and (self._task is None or self._task.done()):
+        # Not every client reports changes to closed files.
+        is_old = time.monotonic() - self._finished_at > _FRESH_SECONDS
+        if (self._is_stale or is_old) and (self._task is None or self._task.done()):
             self.request()
         await self.finished()
         if self.latest is None:
@@ -73,6 +78,7 @@ class Auditor:
                 if str(error) != self._error:
                     self._client.warn(f"Closed files were not checked. {error}")
                 self._error = str(error)
+            self._finished_at = time.monotonic()
             self._done()
 
     async def _with_progress(self, job: Job) -> Audit:

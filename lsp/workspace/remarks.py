@@ -3,7 +3,7 @@
 They may run git or parse YAML, so they are never worked out between a keystroke and its answer.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from anchorwatch.drift.anchors import ANCHORS_FILE
 from anchorwatch.lsp.text.markup import one_line
@@ -21,12 +21,12 @@ def is_our_yaml(path: str) -> bool:
     return is_caveat or path in (ANCHORS_FILE, MAP_FILE)
 
 
-def yaml_remarks(
-    project: Project, source: SourceFile, reviews: Mapping[str, str], buffers: Mapping[str, bytes]
-) -> list[Notice]:
+def yaml_remarks(source: SourceFile, reviews: Mapping[str, str]) -> list[Notice]:
     """`reviews` gives the reason for each anchor that is due for one."""
     if source.path == MAP_FILE:
-        return list(_map_remarks(project, source, buffers))
+        from anchorwatch.mapping.mapfile.loading import parse_map
+
+        return mistake_notices(source, parse_map(source.path, source.data).problems)
     if source.path == ANCHORS_FILE:
         from anchorwatch.drift.anchors_file import parse_anchors
 
@@ -65,14 +65,14 @@ def evidence_remarks(project: Project, product_map: ProductMap, source: SourceFi
     return remarks
 
 
-def _map_remarks(
-    project: Project, source: SourceFile, buffers: Mapping[str, bytes]
-) -> Iterable[Notice]:
+def map_checks(project: Project, source: SourceFile, buffers: Mapping[str, bytes]) -> list[Notice]:
+    """In the map itself, its checks that fail. This reads the project."""
+    if source.path != MAP_FILE:
+        return []
     from anchorwatch.mapping.mapfile.loading import parse_map
     from anchorwatch.mapping.reality.verdicts import reconcile
 
-    product_map = parse_map(source.path, source.data)
-    yield from mistake_notices(source, product_map.problems)
+    product_map, remarks = parse_map(source.path, source.data), []
     for verdict in reconcile(project, product_map, buffers=buffers).values():
         for result in verdict.results:
             # A check that is itself wrong is among the mistakes.
@@ -80,7 +80,8 @@ def _map_remarks(
                 message = f"{verdict.node.id}: {_claimed(result.check.claim, result.detail())}"
                 notice = on_line(source, result.check.line, "warning", message, "map")
                 places = ((one.path, one.line, one_line(one.text)) for one in result.evidence)
-                yield notice._replace(related=next(places, None))
+                remarks.append(notice._replace(related=next(places, None)))
+    return remarks
 
 
 def _claimed(claim: str, detail: str) -> str:

@@ -1,6 +1,7 @@
 """The language server beside `ast-grep lsp`, on Django's source with 200 anchors."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -73,6 +74,12 @@ def is_scanned(editor):
 
 def resident_megabytes(pid):
     return int(Path(f"/proc/{pid}/status").read_text().partition("VmRSS:")[2].split()[0]) / 1024
+
+
+def activity(pid):
+    """The process's clock ticks, and the page faults of the children that it has waited for."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return int(fields[11]) + int(fields[12]), int(fields[8])
 
 
 def handshake(folder):
@@ -148,6 +155,21 @@ def typing(repo, text):
             store_anchor(repo.project, fields, "tester")
             delays += side_by_side({"": lambda name=name: ours.diagnostics(name, bool)}, 1)[""]
         report("Another process's write to diagnostics, worst", max(delays), "ms", "< 500")
+        ours.command("status")
+        time.sleep(2)
+        before = activity(ours.process.pid)
+        time.sleep(5)
+        ticks, faults = (
+            now - then for now, then in zip(activity(ours.process.pid), before, strict=True)
+        )
+        report("Idle: share of one core", ticks / os.sysconf("SC_CLK_TCK") / 5 * 100, "%")
+        report("Idle: page faults of child processes", faults, "", "0")
+
+        rule = {"statement": "A pattern", "pattern": "len($A)", "language": "python"}
+        store_anchor(repo.project, rule, "tester")
+        typist.base = len(ours.diagnostics(FILE, lambda found: len(found) > typist.base))
+        structural = side_by_side({"": typist}, 30)[""]
+        report("Edit to diagnostics where a structural pattern matches, p50", p50(structural), "ms")
         leaving = time.perf_counter()
     report("Exit after the client", (time.perf_counter() - leaving) * 1000, "ms", "< 2,000")
 

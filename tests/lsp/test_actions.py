@@ -140,3 +140,23 @@ def test_try_counts_and_declare_puts_in_force(anchored, editor):
     assert editor.diagnostics("a.py") == []
     editor.command("declare", uri=editor.root.as_uri(), fields=fields)
     editor.codes("a.py", ["no-marshal"])
+
+
+def test_a_dismissal_goes_with_code_that_moves_and_not_with_a_copy(anchored, editor):
+    anchored.write({"a.py": "import pickle\n"})
+    editor.open("a.py")
+    editor.run(editor.action("a.py", 0, 8, "Dismiss"))
+    editor.open("b.py", "import pickle\n")
+    editor.codes("b.py", ["no-pickle"])
+    editor.set_text("a.py", "")
+    editor.codes("b.py", [])
+    editor.close("a.py")  # without saving
+    editor.codes("b.py", ["no-pickle"])
+
+
+def test_a_closed_file_can_be_fixed_from_the_status(anchored, editor):
+    anchored.write({"a.py": "import requests\n"})
+    [finding] = editor.command("status")["projects"][0]["anchors"][0]["findings"]
+    editor.texts[uri := editor.uri("a.py")], editor.versions[uri] = "import requests\n", 0
+    editor.command("fix", uri=uri, anchor="http-client", finding=finding["id"])
+    assert editor.text("a.py") == "import httpx\n"

@@ -18,6 +18,11 @@ EDITORS = ["visual_studio_code", "neovim@v0.6.1", "neovim@v0.11.0", "emacs"]
 async def test_the_main_loop(anchored, name):
     client = await ClientServerConfig([EXECUTABLE, "lsp"], server_env=dict(os.environ)).start()
     edits = []
+    # lsprotocol would read a code action that has a command as a bare command.
+    client.protocol._converter.register_structure_hook(
+        types.Command | types.CodeAction,
+        lambda value, _: client.protocol._converter.structure(value, types.CodeAction),
+    )
 
     @client.feature(types.WORKSPACE_APPLY_EDIT)
     def apply_edit(params):

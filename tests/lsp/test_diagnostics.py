@@ -195,7 +195,7 @@ def test_a_bad_store_is_reported_once_and_left_alone(anchored, fault):
             editor.open(name, "import pickle, marshal\n")
             editor.codes(name, ["no-pickle"])
         [message] = editor.messages()
-        assert fault in message
+        assert fault.replace("newer", "Upgrade Anchorwatch") in message
         assert os.stat(store_path()).st_mtime_ns == before
         if fault == "locked":
             disconnect()

@@ -27,7 +27,7 @@ edges:
 
 @pytest.fixture
 def mapped(anchored, editor):
-    anchored.commit({"map.yaml": MAP, "README.md": "Hi\n", "src/cli.py": "\nbreakpoint()\n"})
+    anchored.commit({"map.yaml": MAP, "README.md": "Hi\n", "src/cli.py": b"\nbreakpoint()\n"})
     return editor
 
 
@@ -108,7 +108,7 @@ def test_definition(anchored, mapped):
             (one["uri"].removeprefix(mapped.uri("") + "/"), span_of(one)[0][0]) for one in found
         ]
 
-    anchored.write({"a.py": "\nimport pickle\n"})
+    anchored.write({"a.py": b"\nimport pickle\n"})
     mapped.open("map.yaml")
     mapped.open(ANCHORS)
     assert places("map.yaml", 17, 24) == [("map.yaml", 8)]
