@@ -9,14 +9,15 @@ from anchorwatch.agents.transcripts.events import Event
 
 Record = dict[str, Any]
 
-# Tags that agents, editors and hooks put around their own text. A person's `<div>` is not one.
+# Tags that agents, editors and hooks put around their own text, unlike a person's `<nav-bar>`.
 _INJECTED_TAG = re.compile(
-    r"^[ \t]*<([a-z]+(?:[_-][a-z]+)+|skill|anchorwatch)(?: [^<>\n]{0,200})?>|<(system-reminder)>",
+    r"(?:^[ \t]{0,40}|(?<=>)|(?=<system-reminder>))<("
+    r"system-reminder|command-(?:name|message|args|contents)|local-command-[a-z]+"
+    r"|bash-(?:input|stdout|stderr)|[a-z-]{1,30}-(?:hook|notification)|teammate-message"
+    r"|[a-z_]{1,30}_(?:context|instructions|notification|snapshot|reminder)|(?:ide|hook)_[a-z_]+"
+    r"|turn_aborted|user_shell_command|user_action|skill|anchorwatch"
+    r")(?: [^<>\n]{0,200})?>",
     re.MULTILINE,
-)
-_INJECTED_NAME = re.compile(
-    r"system|reminder|context|instructions|hook|command|^bash-|^ide_|notification|^turn_"
-    r"|snapshot|skill|teammate|anchorwatch"
 )
 _OUR_PREFIXES = ("Anchorwatch:", "[Anchorwatch]", "[anchorwatch]", "Anchorwatch briefing")
 _YEAR_9999 = 253370764800
@@ -76,8 +77,8 @@ def own_words(message: str) -> str:
     """A user's message without what the agent, the editor or a hook added to it."""
     kept, position = [], 0
     for tag in _INJECTED_TAG.finditer(message) if "<" in message else ():
-        name = tag[1] or tag[2]
-        if tag.start() >= position and _INJECTED_NAME.search(name):
+        if tag.start() >= position:
+            name = tag[1]
             kept.append(message[position : tag.start()])
             end = message.find(f"</{name}>", tag.end())
             position = end + len(name) + 3 if end >= 0 else len(message)

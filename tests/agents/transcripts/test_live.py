@@ -1,0 +1,50 @@
+"""Capture from hook events, with nothing kept in the process between two of them."""
+
+import os
+
+from anchorwatch.agents.transcripts.events import Change, Edited, Prompt, Reply
+from anchorwatch.agents.transcripts.live import capture_event
+from anchorwatch.memory.proposals import open_proposals
+from support.transcripts import captured, memories
+
+
+def send(repo, *events, session="one"):
+    for event in events:
+        capture_event("cursor", session, str(repo.root), event)
+
+
+def edited(path, old="a", new="b"):
+    return Edited([Change(path, [(old, new)])])
+
+
+def test_sessions_keep_their_own_prompts(repo):
+    send(repo, Prompt("Add paging"), Reply("By cursor or by offset?"), Prompt("the first one"))
+    send(repo, Prompt("Fix the build"), Prompt("<hook_context>x</hook_context>"), session="two")
+    send(repo, edited("a.py"))
+    send(repo, edited("b.py"), Prompt("thanks"), session="two")
+    assert captured() == [
+        ("a.py", "the first one\nRequest: Add paging\nProposal: By cursor or by offset?"),
+        ("b.py", "Fix the build"),
+    ]
+
+
+def test_a_hook_that_fires_twice_reports_once(repo):
+    for event in (Prompt("Stop using print"), edited("a.py", "x", ""), edited("a.py", "y", "")):
+        send(repo, event, event)
+    assert (len(captured()), len(memories()), len(open_proposals(repo.project))) == (2, 1, 1)
+
+
+def test_waiting_words_are_redacted_and_expire(repo, home):
+    send(repo, Prompt("Log in with password=hunter2hunter2"))
+    [waiting] = (home / ".anchorwatch/cache/conversations").iterdir()
+    assert "Log in" in waiting.read_text() and "hunter2" not in waiting.read_text()
+    os.utime(waiting, (0, 0))
+    send(repo, Prompt("Another day"), session="two")
+    assert not waiting.exists()
+
+
+def test_a_project_that_opted_out_leaves_no_words_anywhere(repo, home):
+    repo.write({".anchorwatch/no-capture": ""})
+    send(repo, Prompt("Never use Zanzibar"), edited("a.py"))
+    files = [path for path in home.rglob("*") if path.is_file()]
+    assert captured() == [] and not any(b"Zanzibar" in path.read_bytes() for path in files)
