@@ -72,7 +72,7 @@ def stop_hook_times(agent, transcript, repo, turns):
     for turn in turns:
         add_turn(transcript, turn)
         start = time.perf_counter()
-        repo.run("hook", "--agent", agent, stdin=json.dumps(event))
+        repo.run("hook", "--agent", agent.removesuffix("-code"), stdin=json.dumps(event))
         times.append((time.perf_counter() - start) * 1000)
     return times
 

@@ -82,6 +82,9 @@ class ClaudeTranscript(Transcript):
     def read(self, content):
         return self.call("Read", file_path="notes.txt").result(content)
 
+    def shell(self, command, status=0):
+        return self.call("Bash", command=command).result(is_error=bool(status))
+
 
 class CodexTranscript(Transcript):
     def begin(self):
@@ -124,6 +127,9 @@ class CodexTranscript(Transcript):
     def read(self, content):
         return self.call("exec_command", {"cmd": "cat notes.txt"}, f"Exit code: 0\n{content}")
 
+    def shell(self, command, status=0):
+        return self.call("shell", {"command": ["bash", "-lc", command]}, f"Exit code: {status}")
+
 
 def patch(path, old="a = 1", new="a = 2"):
     lines = [f"-{line}" for line in old.splitlines()] + [f"+{line}" for line in new.splitlines()]
@@ -157,6 +163,10 @@ class GeminiTranscript(Transcript):
 
     def read(self, content):
         return self.call("read_file", {"file_path": "notes.txt"}, "success", content)
+
+    def shell(self, command, status=0):
+        output = f"Exit Code: {status}"
+        return self.call("run_shell_command", {"command": command}, "success", output)
 
 
 FORMATS = {"claude-code": ClaudeTranscript, "codex": CodexTranscript, "gemini": GeminiTranscript}

@@ -19,7 +19,7 @@ _INJECTED_TAG = re.compile(
     r")(?: [^<>\n]{0,200})?>",
     re.MULTILINE,
 )
-_OUR_PREFIXES = ("Anchorwatch:", "[Anchorwatch]", "[anchorwatch]", "Anchorwatch briefing")
+_OUR_PREFIXES = ("Anchorwatch:", "Anchorwatch blocked this:")
 _YEAR_9999 = 253370764800
 
 

@@ -25,6 +25,7 @@ from anchorwatch.agents.transcripts.formats.adapter import (
     text,
     text_parts,
 )
+from anchorwatch.agents.transcripts.patching import shell_changes
 
 _BOOKKEEPING = frozenset(
     [
@@ -81,8 +82,8 @@ class ClaudeCode(Adapter):
             if not record.get("isSidechain") and (said := "\n".join(text_parts(content)).strip()):
                 yield Reply(said)
             for block in mappings(content):
-                if block.get("type") == "tool_use" and (change := _change(block)):
-                    yield Attempt(text(block.get("id")), [change])
+                if block.get("type") == "tool_use" and (changes := _changes(block, self.cwd)):
+                    yield Attempt(text(block.get("id")), changes)
         elif kind == "user":
             results = [one for one in mappings(content) if one.get("type") == "tool_result"]
             details = mapping(record.get("toolUseResult")) if len(results) == 1 else {}
@@ -123,7 +124,7 @@ def _prompt(content: object, queued: bool) -> Iterator[Event]:
         yield Prompt(words, queued)
 
 
-def _change(block: Record) -> Change | None:
+def _changes(block: Record, cwd: str) -> list[Change]:
     given = mapping(block.get("input"))
     match block.get("name"):
         case "Write":
@@ -133,9 +134,11 @@ def _change(block: Record) -> Change | None:
             pairs = [(text(one.get("old_string")), text(one.get("new_string"))) for one in edits]
         case "NotebookEdit":
             pairs = [("", text(given.get("new_source")))]
+        case "Bash":
+            return shell_changes(text(given.get("command")), cwd)
         case _:
-            return None
-    return Change(text(given.get("file_path") or given.get("notebook_path")), pairs)
+            return []
+    return [Change(text(given.get("file_path") or given.get("notebook_path")), pairs)]
 
 
 def _result(result: Record, details: Record) -> Iterator[Event]:

@@ -23,7 +23,7 @@ from anchorwatch.agents.transcripts.formats.adapter import (
     text,
     text_parts,
 )
-from anchorwatch.agents.transcripts.patching import diff_replacements, patch_changes
+from anchorwatch.agents.transcripts.patching import diff_replacements, patch_changes, shell_changes
 from anchorwatch.agents.transcripts.paths import resolve
 
 _ENVELOPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
@@ -53,7 +53,7 @@ class Codex(Adapter):
         self.announces_changes = False
         self.in_turn = False  # Only the builds that announce their turns can say so.
         self.turn_has_prompt = False
-        self.awaited: list[str] = []  # the latest calls that hold a patch
+        self.awaited: list[str] = []  # the latest calls that would change files
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -137,7 +137,7 @@ class Codex(Adapter):
 
     def _attempted_changes(self, call: Record) -> list[Change]:
         given = call.get("arguments") or call.get("input") or call.get("action")
-        if isinstance(given, str) and _BEGIN not in given:
+        if isinstance(given, str) and not any(sign in given for sign in (_BEGIN, ">", "tee ")):
             return []
         if call.get("name") == "exec":
             # The patches that a script applies are announced one by one, in builds that do so.
@@ -149,9 +149,9 @@ class Codex(Adapter):
         words = arguments.get("command") or arguments.get("cmd") or arguments.get("input")
         command = "\n".join(text_parts(words))
         start = command.partition(_BEGIN)[0]
-        if call.get("name") != "apply_patch" and not re.search("apply_?patch", start):
-            return []
         folder = resolve(self.cwd, text(arguments.get("workdir")))
+        if call.get("name") != "apply_patch" and not re.search("apply_?patch", start):
+            return shell_changes("".join(text_parts(words)[-1:]), folder)  # after `bash -lc`
         if moved := _CHANGE_OF_FOLDER.search(start):
             folder = resolve(folder, moved[1])
         return patch_changes(command, folder)

@@ -1,5 +1,6 @@
 """Gemini CLI: messages that hold their tool calls and results, and name no working folder."""
 
+import re
 from collections.abc import Iterator
 
 from anchorwatch.agents.transcripts.events import Change, Edited, Event, Prompt, Rejection, Reply
@@ -14,6 +15,7 @@ from anchorwatch.agents.transcripts.formats.adapter import (
     text,
     text_parts,
 )
+from anchorwatch.agents.transcripts.patching import shell_changes
 
 _NOTICES = ("info", "error", "warning")
 _REFERENCED_FILES = "--- Content from referenced files ---"
@@ -69,10 +71,18 @@ def _call(call: Record, time: float) -> Iterator[Event]:
     given, status = mapping(call.get("args")), call.get("status")
     if status == "cancelled":
         yield Rejection("")
-    if call.get("name") not in ("write_file", "replace") or status not in ("success", None):
+    parts = (mapping(part.get("functionResponse")) for part in mappings(call.get("result")))
+    responses = [mapping(part.get("response")) for part in parts]
+    if status not in ("success", None) or any(response.get("error") for response in responses):
         return
-    responses = (mapping(part.get("functionResponse")) for part in mappings(call.get("result")))
-    if any(mapping(response.get("response")).get("error") for response in responses):
+    if call.get("name") == "run_shell_command" and status:
+        folder = text(given.get("dir_path") or given.get("directory"))
+        changes = shell_changes(text(given.get("command")), folder)
+        output = "".join(text(response.get("output")) for response in responses)
+        # The call succeeds even when its command fails.
+        if changes and not re.search(r"Exit Code: [1-9]", output):
+            yield Edited(changes, text(call.get("id")), time=time)
+    if call.get("name") not in ("write_file", "replace"):
         return
     path = text(given.get("file_path"))
     old, new = text(given.get("old_string")), text(given.get("new_string", given.get("content")))

@@ -75,6 +75,13 @@ def test_a_side_question_keeps_the_request(session, capture):
     assert capture(session) == [("a.py", "do it\nRequest: Add retries\nRequest: What is jitter?")]
 
 
+def test_a_shell_command_counts_when_it_spells_out_what_it_writes(session, capture):
+    session.prompt("Add the settings").shell("cd src && cat > a.py <<'EOF'\nx = 1\nEOF")
+    session.shell("echo x > failed.py", status=1).shell("echo testing; pytest > run.log")
+    session.shell("echo 'a > b.py'").shell("echo x > /dev/null")
+    assert capture(session) == [("src/a.py", "Add the settings")]
+
+
 def test_injected_text_is_never_intent(session, capture):
     session.prompt(
         "<command-palette> is broken\n<system-reminder>Never use tabs.</system-reminder>"

@@ -1,5 +1,6 @@
 """Capture from hook events, with nothing kept in the process between two of them."""
 
+import json
 import os
 
 from anchorwatch.agents.transcripts.events import Change, Edited, Prompt, Reply
@@ -15,6 +16,15 @@ def send(repo, *events, session="one"):
 
 def edited(path, old="a", new="b"):
     return Edited([Change(path, [(old, new)])])
+
+
+def test_each_event_comes_in_a_process_of_its_own(repo):
+    common = {"conversation_id": "c", "workspace_roots": [str(repo.root)]}
+    edit = {"file_path": str(repo.root / "a.py"), "edits": [{"old_string": "a", "new_string": "b"}]}
+    for name, fields in (("beforeSubmitPrompt", {"prompt": "Add paging"}), ("afterFileEdit", edit)):
+        event = common | fields | {"hook_event_name": name}
+        repo.run("hook", "--agent", "cursor", stdin=json.dumps(event))
+    assert captured() == [("a.py", "Add paging")]
 
 
 def test_sessions_keep_their_own_prompts(repo):
