@@ -71,10 +71,8 @@ def main():
         large.git("add", "-A")
         compare("Django ten times, 200 anchors", large, folder, used, "python", 200, runs=1)
 
-        other = source_of("ruff==0.17.8", folder / "ruff")
-        compare(
-            "Ruff (Rust), 200 anchors", other, folder, ["transmute", "dbg"], "rust", 200, runs=3
-        )
+        other, used = source_of("three@0.170.0", folder / "three"), ["eval", "localStorage"]
+        compare("three.js, 200 anchors", other, folder, used, "javascript", 200, runs=3)
 
 
 if __name__ == "__main__":
