@@ -6,6 +6,7 @@ only logged.
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -26,6 +27,7 @@ _SILENCE = (0, "")
 
 
 def run_hook(arguments: list[str]) -> NoReturn:
+    gc.disable()  # Importing makes many objects and no garbage.
     run = _Run()
     try:
         run.answer(arguments)
@@ -44,7 +46,7 @@ class _Run:
         seconds = float(options.get("--timeout", _GUARD_SECONDS))
         deadline.start(seconds, self.give_up)
         data = sys.stdin.buffer.read()
-        payload = json.loads(data.decode("utf-8-sig", "replace"))
+        payload = json.loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
         if not isinstance(payload, dict):
             raise ValueError("The event is not a JSON object.")
         adapter = _adapter(options.get("--agent", "claude"), payload)
@@ -53,8 +55,7 @@ class _Run:
             return
         self.subject = f"{adapter.name} {event.name}"
 
-        from anchorwatch.agents.hooks.handling import Handling
-        from anchorwatch.agents.hooks.turns import wait_for_turn
+        from anchorwatch.agents.hooks.handling import Handling, wait_for_turn
         from anchorwatch.memory.store.connection import Settings
 
         Settings.lock_wait_ms = _LOCK_WAIT_MS
@@ -71,6 +72,7 @@ class _Run:
             if turn is not None:
                 os.close(turn)
             deadline.start(_CAPTURE_SECONDS, self.give_up)  # nothing waits on its verdict
+            gc.enable()
             from anchorwatch.agents.hooks.capturing import capture
 
             capture(adapter, event)

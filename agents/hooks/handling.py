@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import time
-from binascii import crc32
 
 from anchorwatch.drift.guard.actions import RunCommand
 from anchorwatch.drift.guard.session import Session
+from anchorwatch.memory.home import home_path, make_private_folder
 from anchorwatch.memory.projects import locate
 
 TYPE_CHECKING = False
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _ECHO_SECONDS = 5
 _MAX_HELD = 20
+_LARGE_PRIME = 2_000_000_011
 _MAX_CONTEXT_CHARACTERS = 9800  # agents move longer context into a file
 _ASK_IN_WORDS = (
     "\nOnly the user may allow this, and this hook cannot prompt them. Stop and ask the user;"
@@ -131,7 +133,7 @@ class Handling:
     def _is_echo(self, text: str) -> bool:
         """Whether this just happened. Two settings files, or a plugin, may each run the hook."""
         event, now = self.event, time.time()
-        key = event.kind + _mark(f"{event.call_id} {event.source} {event.content()} {text}")
+        key = event.kind + str(_mark(f"{event.call_id} {event.source} {event.content()} {text}"))
         echoes = self.session.data.get("echoes", {})
         recent = {one: when for one, when in echoes.items() if 0 <= now - when < _ECHO_SECONDS}
         self.session.data["echoes"] = {key: now} | recent
@@ -142,11 +144,37 @@ class Handling:
 
     def _targets(self) -> str:
         """What ties the event after a tool to the one before it; not every agent has call ids."""
-        return _mark(" ".join(self.event.paths()) or self.event.content())
+        return str(_mark(" ".join(self.event.paths()) or self.event.content()))
 
 
-def _mark(text: str) -> str:
-    return f"{crc32(text.encode('utf-8', 'replace')):08x}"
+def wait_for_turn(session_id: str, seconds: float) -> int | None:
+    """Hooks of one session take turns, since each reads and rewrites the session's file.
+
+    Each session locks a byte of its own in one file, until the descriptor is closed.
+    Without a turn the hook still runs: at worst a reminder is repeated.
+    """
+    try:
+        make_private_folder(home_path())
+        descriptor = os.open(home_path("hook.lock"), os.O_CREAT | os.O_WRONLY, 0o600)
+    except OSError:
+        return None
+    os.lseek(descriptor, _mark(session_id), os.SEEK_SET)
+    end = time.monotonic() + seconds
+    while True:
+        try:
+            os.lockf(descriptor, os.F_TLOCK, 1)
+        except (BlockingIOError, PermissionError):
+            if time.monotonic() < end:
+                time.sleep(0.002)
+                continue
+        except OSError:
+            pass  # The file system has no locks.
+        return descriptor
+
+
+def _mark(text: str) -> int:
+    """A checksum that needs no import, and is the same in every process."""
+    return int.from_bytes(text.encode("utf-8", "replace")) % _LARGE_PRIME
 
 
 def _note_context_loss() -> None:

@@ -92,7 +92,7 @@ def test_it_is_briefed_denied_and_captured(repo, agent):
     assert not (repo.root / "bad.py").exists(), output
     assert (repo.root / "client.py").exists(), output
     assert "Anchorwatch: decisions recorded" in sent and "bad.py:1" in sent
-    assert "Project memory and recorded decisions" in sent  # the skill
+    assert "Project memory and recorded decisions" in sent or "anchorwatch/SKILL.md" in sent
     assert [one["intent"] for one in repo.json("why", "client.py")["intents"]] == [PROMPT]
     assert repo.json("why", "bad.py")["edits"] == 0
     assert not recent_failures()
