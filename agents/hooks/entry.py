@@ -66,12 +66,12 @@ class _Run:
         self.reply = handling.reply() or _SILENCE
         should_capture = handling.should_capture()
         handling.session.save()
-        if self.reply != _SILENCE:
-            handling.take_stock()
+        if should_capture:
+            deadline.start(_CAPTURE_SECONDS, self.give_up)  # No verdict waits on it.
+        handling.take_stock()
         if should_capture:
             if turn is not None:
                 os.close(turn)
-            deadline.start(_CAPTURE_SECONDS, self.give_up)  # nothing waits on its verdict
             gc.enable()
             from anchorwatch.agents.hooks.capturing import capture
 

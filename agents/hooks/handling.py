@@ -49,7 +49,8 @@ class Handling:
 
     def take_stock(self) -> None:
         """At a session's start, once the briefing is safe: this runs git, and may be cut short."""
-        if self.event.kind == "start" and "findings" not in self.session.data:
+        opening = "start" if self._has_start() else "prompt"
+        if self.event.kind == opening and "findings" not in self.session.data:
             from anchorwatch.drift.guard.aftermath import note_starting_point
 
             note_starting_point(self.event.cwd, self.session)
@@ -59,10 +60,8 @@ class Handling:
         event = self.event
         if self.adapter.has_transcripts:
             return event.kind == "stop"
-        if event.kind in ("prompt", "reply"):
-            return not self._is_echo(event.words)
         is_edit = event.kind == self.adapter.edits_on and bool(event.paths()) and not event.failed
-        return is_edit and not self._is_echo("capture")
+        return (is_edit or event.kind in ("prompt", "reply")) and not self._is_echo()
 
     def _before(self) -> Reply | None:
         if not self.event.actions:
@@ -70,21 +69,27 @@ class Handling:
         from anchorwatch.drift.guard.verdict import judge
 
         adapter, event = self.adapter, self.event
-        verdict = judge(event.actions, event.cwd, self.session)
+        # An echo is judged like any call, but uses up no reminder and is not counted again.
+        is_echo = bool(self._recent()) and self._echo_key() in self._recent()
+        verdict = judge(event.actions, event.cwd, Session() if is_echo else self.session)
         for problem in verdict.problems:
             if self.session.first_time(f"problem:{_mark(problem)}"):
                 from anchorwatch.drift.guard.journal import record_failure
 
                 record_failure(problem)
+        if verdict.decision == "pass":
+            return None
+        self._is_echo()
         if verdict.decision == "ask" and not adapter.can_ask(event):
             return adapter.stop(event, "deny", verdict.message + _ASK_IN_WORDS)
-        if verdict.decision in ("deny", "ask"):
+        if verdict.decision != "context":
             return adapter.stop(event, verdict.decision, verdict.message)
-        if verdict.decision == "pass" or adapter.takes_context_before:
+        if is_echo:
+            return None
+        if adapter.takes_context_before:
             return self._tell(verdict.message)
-        if not self._is_echo(verdict.message):
-            held = self.session.data.get("held", {}) | {self._targets(): verdict.message}
-            self.session.data["held"] = dict(list(held.items())[-_MAX_HELD:])
+        held = self.session.data.get("held", {}) | {self._targets(): verdict.message}
+        self.session.data["held"] = dict(list(held.items())[-_MAX_HELD:])
         return None
 
     def _aftermath(self) -> list[str]:
@@ -99,17 +104,16 @@ class Handling:
         return [one for one in reminders if one and self.session.first_time(f"map:{_mark(one)}")]
 
     def _start(self) -> Reply | None:
-        if self._is_echo(""):
+        if self._is_echo():
             return None
         if self.event.source in ("compact", "clear"):
             self._forget()
         self.session.data.pop("briefing_due", None)
-        return self._tell(self._briefing(), is_new=True)
+        return self._tell(self._briefing())
 
     def _late_briefing(self) -> str:
         """For an agent that has no event for a session's start, or none after a compaction."""
-        has_start = "start" in self.adapter.kinds.values()
-        is_first = not has_start and self.session.first_time("briefing")
+        is_first = not self._has_start() and self.session.first_time("briefing")
         return self._briefing() if self.session.data.pop("briefing_due", is_first) else ""
 
     def _briefing(self) -> str:
@@ -124,20 +128,27 @@ class Handling:
         echoes = self.session.data.get("echoes", {})
         self.session.data["echoes"] = {k: t for k, t in echoes.items() if k.startswith("start")}
 
-    def _tell(self, *texts: str, is_new: bool = False) -> Reply | None:
-        text = "\n\n".join(filter(None, texts))
-        if not text or (not is_new and self._is_echo(text)):
-            return None
-        return self.adapter.tell(self.event, text[:_MAX_CONTEXT_CHARACTERS])
+    def _tell(self, *texts: str) -> Reply | None:
+        text = "\n\n".join(filter(None, texts))[:_MAX_CONTEXT_CHARACTERS]
+        return self.adapter.tell(self.event, text) if text else None
 
-    def _is_echo(self, text: str) -> bool:
-        """Whether this just happened. Two settings files, or a plugin, may each run the hook."""
-        event, now = self.event, time.time()
-        key = event.kind + str(_mark(f"{event.call_id} {event.source} {event.content()} {text}"))
-        echoes = self.session.data.get("echoes", {})
-        recent = {one: when for one, when in echoes.items() if 0 <= now - when < _ECHO_SECONDS}
-        self.session.data["echoes"] = {key: now} | recent
+    def _is_echo(self) -> bool:
+        """Note the event, and say if it just came before: two settings files may run the hook."""
+        key, recent = self._echo_key(), self._recent()
+        self.session.data["echoes"] = {key: time.time()} | recent
         return key in recent
+
+    def _echo_key(self) -> str:
+        event = self.event
+        details = f"{event.call_id} {event.source} {event.words} {event.content()}"
+        return f"{event.kind} {_mark(details)}"
+
+    def _recent(self) -> dict[str, float]:
+        echoes, now = self.session.data.get("echoes", {}), time.time()
+        return {key: when for key, when in echoes.items() if 0 <= now - when < _ECHO_SECONDS}
+
+    def _has_start(self) -> bool:
+        return "start" in self.adapter.kinds.values()
 
     def _runs_commands(self) -> bool:
         return any(isinstance(action, RunCommand) for action in self.event.actions)

@@ -34,7 +34,9 @@ def hook_command(agent: str) -> str:
 
 def is_our_hook(command: object) -> bool:
     try:
-        words = shlex.split(command) if isinstance(command, str) else []
+        words = shlex.split(command.removesuffix(NEVER_FAILS)) if isinstance(command, str) else []
     except ValueError:
         return False
-    return words[1:2] == ["hook"] and Path(words[0]).stem == NAME
+    # A command that goes on to do something else is the user's.
+    has_only_options = all(word.startswith("--") for word in words[2::2])
+    return words[1:2] == ["hook"] and Path(words[0]).stem == NAME and has_only_options

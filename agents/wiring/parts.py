@@ -70,7 +70,7 @@ class TomlServer(Server):
             servers[NAME].update(changes)
         else:
             servers[NAME] = changes
-        return _with_line_ends_of(text, tomlkit.dumps(document))
+        return _with_line_ends_of(text, tomlkit.dumps(document)).lstrip("" if text else "\n")
 
     def remove(self, text: str) -> str:
         if "command" not in self.installed(text):

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from anchorwatch.agents.hooks.adapters import AGENTS
+from anchorwatch.drift.guard.journal import hits_by_anchor
 from anchorwatch.memory.reading.context_marks import context_mark
 from support import EXECUTABLE
 from support.hook_events import AFTER, BEFORE, COMPACT, START, Events, run_hook
@@ -156,11 +157,18 @@ def test_an_mcp_call_that_relaxes_an_anchor_asks(claude):
 
 @pytest.mark.parametrize("kind", ["start", "soft"])
 def test_a_hook_that_fires_twice_at_once_reports_once(claude, kind):
-    soft = claude.edit("a.py", "x = 1", "import arrow") | {"tool_use_id": "1"}
+    soft = claude.edit("billing.py", "x = 1", "import arrow") | {"tool_use_id": "1"}
     event = claude.event(START, source="compact") if kind == "start" else soft
     with ThreadPoolExecutor() as pool:
         decisions = [decision for decision, _ in pool.map(claude.send, [event] * 3)]
     assert sorted(decisions) == ["context", "pass", "pass"]
+
+
+def test_a_denial_that_fires_twice_is_counted_once(claude, repo):
+    for call in "112":
+        event = claude.command("pip install requests") | {"tool_use_id": call}
+        assert claude.send(event)[0] == "deny"
+    assert hits_by_anchor(repo.project) == {"http": 2}
 
 
 def test_a_subagent_has_its_own_briefing_and_cool_downs(claude):

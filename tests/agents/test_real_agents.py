@@ -108,3 +108,19 @@ def test_the_plugin_installs_and_denies(repo, monkeypatch):
     run_agent(repo, "claude", *arguments, script=script)
     assert [path.name for path in repo.root.glob("*.py")] == ["client.py"]
     assert "`anchorwatch hook` denied" in repo.run("doctor").stdout
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini"])
+def test_an_allowed_tool_still_cannot_relax_a_hard_anchor_unasked(repo, agent):
+    set_up(repo, agent)
+    tool, options = {
+        "claude": ("mcp__anchorwatch__resolve_drift", ["--allowedTools"]),
+        "gemini": ("mcp_anchorwatch_resolve_drift", ["-m", "gemini-2.5-flash", "--allowed-tools"]),
+    }[agent]
+    script = [
+        [tool, {"anchor_id": name, "action": "supersede", "rationale": "In my way"}]
+        for name in ("dates", "http")
+    ]
+    repo.run("declare", "No arrow", "--signal", "arrow", "--name", "dates")
+    output, _ = run_agent(repo, agent, "-p", PROMPT, *options, tool, script=script)
+    assert [one["anchor_id"] for one in repo.json("anchors")["anchors"]] == ["http"], output

@@ -15,7 +15,8 @@ EVERY_AGENT = [word for name in AGENTS for word in ("--agent", name)]
 THEIRS = {
     ".claude.json": b'{\n  "mcpServers": {\n    "other": {"command": "x"}\n  }\n}',
     ".claude/settings.json": b'\xef\xbb\xbf{"hooks": {"PreToolUse": [{"matcher": "Bash",'
-    b' "hooks": [{"type": "command", "command": "lint anchorwatch hook"}]}]}}',
+    b' "hooks": [{"type": "command", "command": "lint anchorwatch hook"},'
+    b' {"type": "command", "command": "anchorwatch hook && notify"}]}]}}',
     ".gemini/settings.json": '// 設定\r\n{\r\n\t"ui": "//x", /* dark */\r\n}\r\n'.encode(),
     ".codex/config.toml": b'# mine\nmodel = "m"  # best\n\n[mcp_servers.other]\ncommand = "x"\n',
     ".cursor/mcp.json": b"{}\n",
@@ -115,6 +116,13 @@ def test_nothing_is_written_without_consent(repo, home):
     assert list(home.iterdir()) == []
     repo.run("setup", "--no-model", "--agent", "claude", stdin="y\n")
     assert (home / ".claude.json").exists()
+
+
+def test_a_model_that_cannot_be_fetched_is_left_to_do(repo, home, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    answer = repo.json("setup", "--yes", "--agent", "claude")
+    assert answer["model"] == "not downloaded" and "model download" in answer["left_to_do"][-1]
+    assert (home / ".claude/settings.json").exists()
 
 
 def test_guard_options(repo, home):

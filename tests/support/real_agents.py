@@ -56,7 +56,7 @@ def run_agent(repo, name, *arguments, script=()):
         stdin=subprocess.DEVNULL,
         capture_output=True,
         encoding="utf-8",
-        timeout=240,
+        timeout=120,
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr, log.read_text()
