@@ -86,7 +86,7 @@ def test_the_briefing_and_cool_downs_start_over_at_a_compaction(agent):
 
 def test_relaxing_a_hard_anchor_is_the_persons_choice(agent):
     decision, reason = agent.send(agent.command("anchorwatch resolve http soften"))
-    if agent.agent in ("claude", "gemini", "copilot"):
+    if agent.agent in ("claude", "copilot"):
         assert decision == "ask"
     else:
         assert decision == "deny" and "ask the user" in reason

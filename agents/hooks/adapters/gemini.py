@@ -52,9 +52,11 @@ class Gemini(Claude):
                 state["transcript_read"] = file.tell()
         return found
 
+    def can_ask(self, event: Event) -> bool:
+        return False  # Its "ask" is undocumented, and makes a headless run wait for ever.
+
     def stop(self, event: Event, decision: str, reason: str) -> Reply:
-        shown = {"systemMessage": reason} if decision == "ask" else {}
-        return as_json({"decision": decision, "reason": reason, **shown})
+        return as_json({"decision": decision, "reason": reason})
 
 
 ADAPTER = Gemini()
