@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from dataclasses import dataclass
+from typing import Any
 
 from anchorwatch.agents.transcripts.conversation import Conversation, Driven, Intent, Spoken
 from anchorwatch.agents.transcripts.events import Approval, Edited, Reply, Said
@@ -40,6 +41,7 @@ class Keeper:
         self.tally = tally
         self.entries: list[_Entry] = []
         self._unplaced: list[Spoken] = []  # said before anything showed the session's project
+        self._batch: set[tuple[int, str, str]] = set()
         self._project_ids: dict[str, int] = {}
         self._intent_ids: dict[str, int | None] = {}
 
@@ -63,14 +65,21 @@ class Keeper:
 
     def write(self) -> None:
         """Store the entries. Call it inside `writing()`."""
+        from anchorwatch.memory.history.edits import record_edit
+
         self._intent_ids.clear()  # One may have been forgotten since the last batch.
+        self._batch.clear()
+        edits = []
         for entry in self.entries:
             if entry.edit:
-                self._write_edit(entry, entry.edit)
+                edits.append(self._unknown_edit(entry, entry.edit))
             elif entry.ruling:
                 self._write_proposal(entry)
             else:
                 self._intent_id(entry)
+        # File by file, so that each is parsed once to find the definitions that were touched.
+        for edit in sorted(filter(None, edits), key=lambda edit: edit["path"]):
+            self.tally.edits += record_edit(**edit)
         self.entries.clear()
 
     def _take_words(self, spoken: Spoken, session: str, project: Project | None = None) -> None:
@@ -83,29 +92,30 @@ class Keeper:
         elif not is_opted_out(project.checkout):
             self.entries += (_Entry(project, session, spoken.intent, ruling=one) for one in rulings)
 
-    def _write_edit(self, entry: _Entry, edit: Edited) -> None:
-        from anchorwatch.memory.history.edits import record_edit
-
+    def _unknown_edit(self, entry: _Entry, edit: Edited) -> dict[str, Any] | None:
+        """The edit as `record_edit` takes it, with its intent stored; None if it is known."""
         [change] = edit.changes
         # A resumed or forked session copies earlier calls, ids included, into a new transcript.
         identity = [edit.call_id, *(new or old for old, new in change.replacements)]
         if len(edit.call_id) < _UNIQUE_ID_LENGTH:
             identity += [entry.session, *(_words_key(entry, one) for one in entry.intent[:1])]
-        key = _digest(*identity)
+        key, path = _digest(*identity), os.fsencode(entry.path).decode(errors="replace")
+        name = (self._project_id(entry.project), path, key)
         known = "SELECT 1 FROM edit WHERE project_id = ? AND path = ? AND key = ?"
-        path = os.fsencode(entry.path).decode(errors="replace")
-        if not select_rows(known, (self._project_id(entry.project), path, key)):
-            self.tally.edits += record_edit(
-                entry.project,
-                key=key,
-                path=path,
-                time=edit.time or time.time(),
-                session=entry.session,
-                agent=self.agent,
-                intent_id=self._intent_id(entry),
-                changes=change.replacements,
-                before=change.before,
-            )
+        if name in self._batch or select_rows(known, name):
+            return None
+        self._batch.add(name)
+        return {
+            "project": entry.project,
+            "key": key,
+            "path": path,
+            "time": edit.time or time.time(),
+            "session": entry.session,
+            "agent": self.agent,
+            "intent_id": self._intent_id(entry),
+            "changes": change.replacements,
+            "before": change.before,
+        }
 
     def _write_proposal(self, entry: _Entry) -> None:
         from anchorwatch.memory.proposals import flag_proposal

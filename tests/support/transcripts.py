@@ -12,9 +12,10 @@ REJECTED = "The user doesn't want to proceed with this tool use. The tool use wa
 
 
 def captured():
-    """Each stored edit's path and intent, in the order of capture."""
+    """Each stored edit's path and intent, oldest first."""
     return select_rows(
-        "SELECT path, content FROM edit LEFT JOIN memory ON memory.id = intent_id ORDER BY edit.id"
+        "SELECT path, content FROM edit LEFT JOIN memory ON memory.id = intent_id"
+        " ORDER BY time, edit.id"
     )
 
 

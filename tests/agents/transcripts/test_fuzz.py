@@ -55,6 +55,6 @@ def test_damaged_records_do_not_cost_the_turn_after_them(agent, repo, tmp_path):
         session.path.write_text(start + "".join(json.dumps(one) + "\n" for one in records))
         capture_transcript(session)
         capture_transcript(session.prompt("Add paging").edit(name))
-        assert captured()[-1] == (name, "Add paging")
+        assert (name, "Add paging") in captured()
 
     check()
