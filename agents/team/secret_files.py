@@ -1,0 +1,42 @@
+"""Small private JSON files. They lie outside the store, so no export or backup holds them."""
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from anchorwatch.memory.home import make_private_folder
+from anchorwatch.source.errors import StoreError
+from anchorwatch.source.files import write_atomically
+
+Records = dict[str, dict[str, Any]]
+
+
+def read_records(path: str, shape: dict[str, type]) -> Records:
+    """Records by name, each with the keys and types of `shape`. A missing file has none."""
+    try:
+        with open(path, "rb") as file:
+            records: Records = json.loads(file.read())
+        if all({key: type(one[key]) for key in one} == shape for one in records.values()):
+            return records
+    except FileNotFoundError:
+        return {}
+    except (ValueError, AttributeError, TypeError, IndexError):
+        pass
+    raise StoreError(f"{path} is damaged.", "Repair it, or delete it and add its entries again.")
+
+
+@contextmanager
+def editing_records(path: str, shape: dict[str, type]) -> Iterator[Records]:
+    make_private_folder(os.path.dirname(path))
+    folder = os.open(os.path.dirname(path), os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        records = read_records(path, shape)
+        yield records
+        write_atomically(path, json.dumps(records, indent=2).encode(), mode=0o600)
+        os.fsync(folder)  # a power cut must not bring a revoked token back
+    finally:
+        os.close(folder)

@@ -1,0 +1,1 @@
+"""`anchorwatch serve`. Nothing here is given a project, so nothing reads files or runs git."""
