@@ -1,5 +1,6 @@
 """`dream`: what an agent should think over between tasks. It only gathers; the agent judges."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from anchorwatch.drift.rulebook import load_rulebook
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.proposals import open_proposals
 from anchorwatch.memory.store.connection import select_rows
+from anchorwatch.memory.upkeep.episodes import DISTILLED_TAG, waiting_episodes
 from anchorwatch.source.times import iso_date
 
 FRICTION_HITS = 3
@@ -16,6 +18,8 @@ _SHOWN = 10
 _ADVICE = {
     "candidates": "Weigh each candidate against the North Star, then call resolve_proposal.",
     "distill_queue": "Rewrite each capture as its decision and reason with update_memory.",
+    "episodes": "For each episode, remember what stays true as JSON with subject, predicate,"
+    f" object and evidence_refs: [its memory_id]. If nothing does, tag it {DISTILLED_TAG}.",
     "friction": "Ask the user whether each anchor in friction should be hardened or superseded.",
 }
 
@@ -26,11 +30,14 @@ class Dream:
     candidates: list[dict[str, Any]]
     more_candidates: int | None
     distill_queue: list[dict[str, Any]]
+    episodes: list[dict[str, Any]]
     friction: list[dict[str, Any]]
     next: str = ""
 
 
-def dream(project: Project, domain: str = "") -> Dream:
+def dream(
+    project: Project, domain: str = "", team_episodes: Sequence[dict[str, Any]] = ()
+) -> Dream:
     """A `domain` narrows the candidates and the friction, and prefers its own North Star."""
 
     def in_domain(other: str) -> bool:
@@ -46,6 +53,7 @@ def dream(project: Project, domain: str = "") -> Dream:
         [proposal.fields() for proposal in waiting[: 2 * _SHOWN]],
         len(waiting[2 * _SHOWN :]) or None,
         _raw_captures(project),
+        [*waiting_episodes(project), *team_episodes],
         _friction(project, [anchor for anchor in anchors if in_domain(anchor.domain)]),
     )
     advice = [text for part, text in _ADVICE.items() if getattr(answer, part)]

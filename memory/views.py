@@ -1,34 +1,15 @@
-"""Memories shown without a query: the hottest, the caveats, or one by its id."""
+"""Memories shown without a query: the caveats, or one by its id."""
 
-import heapq
-import time
 from typing import Any
 
 from anchorwatch.memory.caveats.shared import all_shared_caveats
 from anchorwatch.memory.memories.models import find_memory
-from anchorwatch.memory.memories.vocabulary import PIN_IMPORTANCE
 from anchorwatch.memory.projects import Project
-from anchorwatch.memory.recall.answer import Recalled, Shown, show_memories
-from anchorwatch.memory.recall.query import Query, visible_from
+from anchorwatch.memory.recall.answer import Shown, show_memories
+from anchorwatch.memory.recall.query import Query
 from anchorwatch.memory.recall.recalling import recall
-from anchorwatch.memory.recall.standing import heat
-from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import reading
 from anchorwatch.memory.upkeep.summaries import originals_of
-
-
-def hot_memories(project: Project | None, limit: int = 20) -> Recalled:
-    where, parameters = visible_from(project).also("archived_at IS NULL AND superseded_by IS NULL")
-    now = time.time()
-    with reading():
-        rows = connect().execute(
-            "SELECT id, coalesce(accessed_at, event_time), access_count,"
-            f" layer = 'caveat' OR importance >= ? FROM memory WHERE {where}",
-            (PIN_IMPORTANCE, *parameters),
-        )
-        heats = ((heat(used, count, now, lasting), id_) for id_, used, count, lasting in rows)
-        reasons = {id_: [f"heat {value:.2f}"] for value, id_ in heapq.nlargest(limit, heats)}
-        return Recalled(show_memories(project, reasons))
 
 
 def caveat_list(project: Project) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The resources that a person can attach to a conversation. Reading one warms no memory."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import mcp_types as types
@@ -49,11 +50,14 @@ def read_resource(project: Project, uri: str) -> types.ReadResourceResult:
 
 
 def _answer(project: Project, name: str) -> Any:
+    from anchorwatch.memory.actors import current_actor
+    from anchorwatch.memory.recall.working import hot_memories
     from anchorwatch.memory.stats import stats
-    from anchorwatch.memory.views import caveat_list, hot_memories, one_memory
+    from anchorwatch.memory.views import caveat_list, one_memory
 
     views: dict[str, Callable[[Project], Any]]
-    views = {"stats": stats, "hot": hot_memories, "caveats": caveat_list}
+    hot = partial(hot_memories, actor=current_actor())
+    views = {"stats": stats, "hot": hot, "caveats": caveat_list}
     if name in views:
         return views[name](project)
     kind, _, number = name.partition("/")

@@ -24,7 +24,7 @@ def command(
     restore_ids: tuple[int, ...],
     as_json: bool,
 ) -> None:
-    """Fold cold, unimportant, related memories into summaries, and archive the originals."""
+    """Fold cold, unimportant, related memories into summaries, and outcomes into how-tos."""
     from anchorwatch.memory.upkeep.consolidation import DEFAULT_AGE_DAYS, consolidate
 
     if restore_ids:
@@ -37,17 +37,27 @@ def command(
     done = consolidate(project, actor, scope=scope, min_age_days=days, dry_run=dry_run)
     if as_json:
         print_json(done)
-    elif not done.summaries:
+        return
+    for entry in done.how_to_entries or ():
+        _print_entry(entry.how_to_id, entry.title, entry.memory_ids)
+    if done.how_tos:
+        entries = plural(done.how_tos, "how-to entry", "how-to entries")
+        click.echo(f"{'Would write' if dry_run else 'Wrote'} {entries}.")
+    if not (done.summaries or done.how_tos):
         click.echo(f"Nothing to consolidate: no related memories have been cold for {days:g} days.")
-    else:
+    elif done.summaries:
         for group in done.groups:
-            click.echo(f"{group.summary_id or '-':>6}  {styled(group.title)}")
-            click.secho(f"        from {', '.join(map(str, group.memory_ids))}", dim=True)
+            _print_entry(group.summary_id, group.title, group.memory_ids)
         click.echo(
             f"{'Would fold' if dry_run else 'Folded'} {done.archived:,} memories into"
             f" {plural(done.summaries, 'summary', 'summaries')}."
             + ("" if dry_run else " `anchorwatch consolidate --restore ID` undoes one.")
         )
+
+
+def _print_entry(entry_id: int | None, title: str, sources: list[int]) -> None:
+    click.echo(f"{entry_id or '-':>6}  {styled(title)}")
+    click.secho(f"        from {', '.join(map(str, sources))}", dim=True)
 
 
 def _restore(memory_ids: tuple[int, ...], as_json: bool) -> None:

@@ -1,6 +1,7 @@
 import click
 
 from anchorwatch.cli.output import json_option, print_json
+from anchorwatch.memory.actors import current_actor
 
 
 @click.command("pin")
@@ -11,7 +12,7 @@ def command(memory_id: int, off: bool, as_json: bool) -> None:
     """Pin a memory, so that it never cools and is never archived."""
     from anchorwatch.memory.memories.editing import pin
 
-    pin(memory_id, pinned=not off)
+    pin(memory_id, pinned=not off, actor=current_actor())
     if as_json:
         print_json({"memory_id": memory_id, "pinned": not off})
     else:

@@ -4,6 +4,7 @@ import click
 
 from anchorwatch.cli.memories import print_memories
 from anchorwatch.cli.output import current_project, json_option, print_json
+from anchorwatch.memory.actors import current_actor
 from anchorwatch.memory.memories.vocabulary import AXES, LAYERS
 
 
@@ -17,6 +18,7 @@ from anchorwatch.memory.memories.vocabulary import AXES, LAYERS
 @click.option("--tag", "--tags", "tags", multiple=True, help="Only with this tag.")
 @click.option("--since", help="From this date, or for a period such as 7d.")
 @click.option("--until", help="Up to and including this date.")
+@click.option("--as-of", help="Only what was known, and still held, on this date.")
 @click.option("--from", "actor", help="Only from authors that start like this.")
 @click.option("--thread", "thread_id", help="Only from this thread.")
 @click.option("--scope", help="project (with global memories; the default), global or all.")
@@ -30,7 +32,7 @@ def command(query: tuple[str, ...], as_json: bool, **options: Any) -> None:
     from anchorwatch.memory.recall.recalling import recall
 
     given = {name: value for name, value in options.items() if value is not None}
-    answer = recall(current_project(), Query(" ".join(query), **given))
+    answer = recall(current_project(), Query(" ".join(query), **given, reader=current_actor()))
     if as_json:
         print_json(answer)
         return

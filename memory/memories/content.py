@@ -72,8 +72,17 @@ def texts_in(value: Any) -> Iterator[str]:
         yield text
 
 
+def triple_of(fields: dict[str, Any]) -> list[str]:
+    """A fact's subject, predicate and object as text; nothing unless all three are there."""
+    values = (fields.get(part) for part in ("subject", "predicate", "object"))
+    texts = [str(v).lower() if isinstance(v, bool) else ", ".join(texts_in(v)) for v in values]
+    return texts if all(texts) else []
+
+
 def axis_values(fields: dict[str, Any]) -> dict[str, str | None]:
     """The three axes. A value that is not one of an axis's own stays in the content alone."""
+    if triple_of(fields):
+        fields = {"type": "fact"} | fields
     return {
         axis: match_choice(fields[axis], choices) if axis in fields else None
         for axis, choices in AXES.items()

@@ -5,12 +5,14 @@ import time
 from typing import Any
 
 from anchorwatch.memory.caveats.indexing import index_caveat, note_code
+from anchorwatch.memory.facts.indexing import link_evidence
 from anchorwatch.memory.memories.content import content_fields, superseded_id, with_fields
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.models import Entity, Memory, find_memory
 from anchorwatch.memory.memories.storing import replace_memory
 from anchorwatch.memory.memories.vocabulary import AXES, DEFAULT_IMPORTANCE, LAYERS, choose
 from anchorwatch.memory.projects import Project
+from anchorwatch.memory.recall.working import warm
 from anchorwatch.memory.store.database import writing
 from anchorwatch.source.errors import BadInput
 
@@ -59,17 +61,22 @@ def update_memory(
             Memory.update(affects=memory.affects).where(Memory.id == memory_id).execute()
         elif _named_predecessor(draft.content) != _named_predecessor(memory.content):
             apply_supersedes(memory_id, draft.content)
+        if "content" in changes:
+            link_evidence(memory_id, draft.content.strip())
         if memory.layer == "caveat":
             index_caveat(memory_id)  # again, now that its paths are settled
         if draft.content != memory.content or memory.layer != "caveat":
             note_code(project, memory_id)
 
 
-def pin(memory_id: int, pinned: bool = True) -> None:
+def pin(memory_id: int, pinned: bool = True, actor: str = "") -> None:
+    """A pin stays in the hot set of its author, and of the `actor` who put it in."""
     with writing():
         if find_memory(memory_id).is_pinned != pinned:
             importance = 1.0 if pinned else DEFAULT_IMPORTANCE
             update_memory(None, memory_id, importance=importance, archived=False)
+        if pinned and actor:
+            warm(actor, [memory_id])
 
 
 def apply_supersedes(memory_id: int, content: str) -> None:

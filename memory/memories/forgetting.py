@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from peewee import fn
 
+from anchorwatch.memory.facts.indexing import withdraw_fact
 from anchorwatch.memory.memories.models import Entity, Memory, no_such_memory
 from anchorwatch.memory.memories.storing import tombstone_digest
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import reading, writing
 from anchorwatch.memory.upkeep.backups import list_backups
-from anchorwatch.memory.upkeep.summaries import SOURCE
+from anchorwatch.memory.upkeep.summaries import LINK_KIND, SOURCE
 
 _FEW = 100
 _BACKUPS_NOTE = "Earlier backups may still hold it: `anchorwatch backup --purge` replaces them."
@@ -84,8 +85,8 @@ def _dissolve_summaries(memory_id: int) -> None:
     for (summary_id,) in list(summaries):
         connection.execute(
             "UPDATE memory SET archived_at = NULL"
-            " WHERE id IN (SELECT target_id FROM memory_link WHERE memory_id = ?)",
-            (summary_id,),
+            " WHERE id IN (SELECT target_id FROM memory_link WHERE memory_id = ? AND kind = ?)",
+            (summary_id, LINK_KIND),
         )
         _delete(summary_id)
 
@@ -98,6 +99,7 @@ def _delete(memory_id: int) -> None:
         " WHERE superseded_by = ?1",
         (memory_id,),
     )
+    withdraw_fact(memory_id)
     deleted = "DELETE FROM memory WHERE id = ? RETURNING uid, origin_key"
     keys = [key for row in connection.execute(deleted, (memory_id,)) for key in row if key]
     digests = [(tombstone_digest(key),) for key in keys]

@@ -6,6 +6,7 @@ from heapq import nlargest
 from typing import Any
 
 from anchorwatch.memory.caveats.indexing import note_code
+from anchorwatch.memory.facts.indexing import link_evidence
 from anchorwatch.memory.memories.content import content_text
 from anchorwatch.memory.memories.drafts import Draft, draft_row
 from anchorwatch.memory.memories.editing import apply_supersedes, update_memory
@@ -16,6 +17,7 @@ from anchorwatch.memory.memories.storing import insert_row, is_known
 from anchorwatch.memory.memories.vocabulary import choose
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.recall.model_files import find_model
+from anchorwatch.memory.recall.working import warm
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import writing
 from anchorwatch.source.errors import BadInput
@@ -72,6 +74,7 @@ def remember(
         row["entity_id"] = register_entity(draft.entity_name, draft.entity_kind)
         if not force and (memory_id := exact_repeat(row, is_dated=bool(draft.event_time))):
             _reinforce(memory_id, row, draft)
+            warm(actor, [memory_id])
             return Remembered(memory_id, row["layer"], repeat=True)
         similar = similar_by_words(row["content"], row["project_id"])
         memory_id = insert_row(row, draft)
@@ -80,6 +83,8 @@ def remember(
             meaning.store(memory_id)
             similar = meaning.similar | similar
         apply_supersedes(memory_id, row["content"])
+        link_evidence(memory_id, row["content"])
+        warm(actor, [memory_id])
         closest = _closest(similar) if similar else []
     if meaning:
         meaning.follow_up(memory_id)

@@ -13,13 +13,14 @@ _CANDIDATES = 12
 
 
 def exact_repeat(row: dict[str, Any], is_dated: bool) -> int | None:
-    """The same words about another entity, with another outcome or on another day are news."""
+    """The same words are news from another person, or with another entity, outcome or day."""
     found = connect().execute(
         "SELECT id FROM memory INDEXED BY memory_by_fingerprint WHERE fingerprint = :fingerprint"
         " AND project_id IS :project_id AND entity_id IS :entity_id AND layer = :layer"
         " AND superseded_by IS NULL AND (:outcome IS NULL OR outcome = :outcome)"
+        " AND substr(actor || '/', 1, length(:person)) = :person"
         " AND (NOT :is_dated OR event_time = :event_time) LIMIT 1",
-        row | {"is_dated": is_dated},
+        row | {"is_dated": is_dated, "person": row["actor"].partition("/")[0] + "/"},
     )
     memory_id: int | None = found.get
     return memory_id

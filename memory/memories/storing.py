@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from anchorwatch.memory.caveats.indexing import index_caveat
+from anchorwatch.memory.facts.indexing import index_fact
 from anchorwatch.memory.memories.content import content_fields, texts_in
 from anchorwatch.memory.memories.drafts import Draft, clean_name, draft_row
 from anchorwatch.memory.memories.entities import register_entity
@@ -44,6 +45,8 @@ def insert_row(row: dict[str, Any], draft: Draft) -> int:
     _index(memory_id, words)
     if row["layer"] == "caveat":
         index_caveat(memory_id)
+    if row["content"].startswith("{"):
+        index_fact(memory_id)
     return memory_id
 
 
@@ -61,6 +64,7 @@ def replace_memory(memory_id: int, draft: Draft, actor: str, root: str = "") -> 
     _index(memory_id, words)
     if row["layer"] == "caveat":
         index_caveat(memory_id)
+    index_fact(memory_id)
 
 
 def is_known(uid: str | None, origin_key: str | None) -> bool:

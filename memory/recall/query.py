@@ -1,6 +1,7 @@
 """What a recall asks for, and the SQL condition that its filters come to."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ DEFAULT_MAX_TOKENS = 4000
 _RANGES = {"limit": (1, 10_000), "offset": (0, 10**9), "max_tokens": (20, 10**9)}
 _MAX_QUERY_LENGTH = 64 * 1024
 _NAMED_VALUES: dict[str, Choices] = {"layer": LAYERS, **AXES}
+VALID_TO = "(SELECT heir.event_time FROM memory AS heir WHERE heir.id = memory.superseded_by)"
 _STATE = "iif(superseded_by IS NULL, state, 'superseded')"
 
 
@@ -31,13 +33,20 @@ class Query:
     tags: Sequence[str] = ()
     since: str | None = None
     until: str | None = None
+    as_of: str | None = None
     actor: str | None = None
+    related_to: int | None = None
     thread_id: str | None = None
     scope: str | None = None
     max_tokens: int = DEFAULT_MAX_TOKENS
     limit: int = DEFAULT_LIMIT
     offset: int = 0
     mark_accessed: bool = True
+    reader: str = ""  # the actor whose hot set the answer warms
+
+    @property
+    def has_text(self) -> bool:
+        return self.query.strip() not in ("", "*")
 
     def __post_init__(self) -> None:
         for name, (low, high) in _RANGES.items():
@@ -55,6 +64,9 @@ class Condition(NamedTuple):
 
     def also(self, sql: str, *parameters: Any) -> "Condition":
         return Condition(f"{self.sql} AND ({sql})", self.parameters + parameters)
+
+    def among(self, ids: Iterable[int]) -> "Condition":
+        return self.also("id IN (SELECT value FROM json_each(?))", json.dumps(sorted(ids)))
 
 
 def visible_from(project: Project | None) -> Condition:
@@ -82,6 +94,10 @@ def condition_of(project: Project | None, query: Query) -> Condition:
         condition = condition.also("event_time >= ?", parse_time(query.since, "since"))
     if query.until:
         condition = condition.also("event_time < ?", end_of(query.until, "until"))
+    if query.as_of:
+        end = end_of(query.as_of, "as_of")
+        held = f"event_time < ? AND (superseded_by IS NULL OR {VALID_TO} >= ?)"
+        condition = condition.also(held, end, end)
     if query.actor:
         prefix = clean_name("actor", query.actor)
         condition = condition.also("substr(actor, 1, ?) = ? COLLATE NOCASE", len(prefix), prefix)

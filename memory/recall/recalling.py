@@ -12,7 +12,11 @@ from anchorwatch.memory.store.database import reading
 def recall(project: Project | None, query: Query, condition: Condition | None = None) -> Recalled:
     """With no project, the whole store is searched. `condition` replaces the query's filters."""
     condition = condition or condition_of(project, query)
-    if query.query.strip() in ("", "*"):
+    if query.related_to is not None:
+        from anchorwatch.memory.recall.neighbours import neighbourhood
+
+        answer = neighbourhood(project, query, condition)
+    elif not query.has_text:
         answer = _listing(project, query, condition)
     else:
         # A listing needs neither numpy nor the model.
@@ -21,7 +25,7 @@ def recall(project: Project | None, query: Query, condition: Condition | None = 
         answer = search(project, query, condition)
     answer = within_budget(answer, query.offset, query.max_tokens)
     if query.mark_accessed and answer.memories:
-        mark_accessed([memory["id"] for memory in answer.memories])
+        mark_accessed([memory["id"] for memory in answer.memories], query.reader)
     return answer
 
 

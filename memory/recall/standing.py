@@ -7,6 +7,7 @@ from contextlib import suppress
 from anchorwatch.memory.memories.entities import momentum_of
 from anchorwatch.memory.memories.vocabulary import PIN_IMPORTANCE
 from anchorwatch.memory.recall.query import Condition
+from anchorwatch.memory.recall.working import warm
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import writing_lightly
 from anchorwatch.source.errors import StoreError
@@ -56,7 +57,7 @@ def settle(scores: dict[int, float], condition: Condition) -> list[int]:
     return sorted(settled, key=lambda memory_id: (-settled[memory_id], -memory_id))
 
 
-def mark_accessed(ids: list[int]) -> None:
+def mark_accessed(ids: list[int], reader: str = "") -> None:
     """Warm these memories. Reading never waits or fails for the sake of it."""
     with suppress(StoreError), writing_lightly(_LOCK_WAIT_MS):
         connect().execute(
@@ -64,6 +65,8 @@ def mark_accessed(ids: list[int]) -> None:
             " WHERE id IN (SELECT value FROM json_each(?))",
             (time.time(), json.dumps(ids)),
         )
+        if reader:
+            warm(reader, ids)
 
 
 def _successors(memory_id: int, condition: Condition) -> list[int]:

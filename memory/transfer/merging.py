@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from anchorwatch.memory.caveats.indexing import index_caveat
+from anchorwatch.memory.facts.indexing import index_fact
 from anchorwatch.memory.memories.drafts import Draft, draft_row
 from anchorwatch.memory.memories.entities import register_entity
 from anchorwatch.memory.memories.storing import insert_row, is_known, replace_memory
@@ -77,6 +78,8 @@ class Merger:
             if target in self._ids[name]:
                 statement = f'UPDATE "{name}" SET "{column}" = ? WHERE id = ?'
                 connect().execute(statement, (self._ids[name][target], own_id))
+                if name == "memory":  # this store may know a fact between the two
+                    index_fact(own_id)
 
     def checked(self, name: str, given: Row) -> Row:
         """The row as the columns take it: typed, and without credentials."""

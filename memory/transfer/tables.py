@@ -49,6 +49,8 @@ LEFT_OUT = {
     "memory_vector": "rebuilt from the content, by whichever model is in use",
     "memory_change": "of use to running processes only",
     "caveat_key": "rebuilt from the caveats",
+    "fact": "rebuilt from the content",
+    "working_memory": "what was in use lately; every memory in it is exported",
     "sighting": "rebuilt by the next check",
     "transcript": "places in this machine's files; reading them again adds nothing twice",
 }

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from peewee import chunked, fn
+from peewee import SQL, chunked, fn
 
 from anchorwatch.memory.memories.editing import update_memory
 from anchorwatch.memory.memories.models import Memory, MemoryLink, find_memory
@@ -14,6 +14,7 @@ from anchorwatch.memory.memories.vocabulary import choose
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.database import reading, writing
 from anchorwatch.memory.upkeep.grouping import SMALLEST_GROUP, related_groups
+from anchorwatch.memory.upkeep.howtos import HowTo, gather_how_tos
 from anchorwatch.memory.upkeep.summaries import (
     LINK_KIND,
     SOURCE,
@@ -43,6 +44,8 @@ class Consolidated:
     summaries: int = 0
     archived: int = 0
     groups: list[Group] = field(default_factory=list)  # the first few
+    how_tos: int | None = None  # written, or brought up to date
+    how_to_entries: list[HowTo] | None = None  # the first few
 
 
 def consolidate(
@@ -59,15 +62,17 @@ def consolidate(
     if not 0 <= min_age_days <= 100_000:
         raise BadInput(f"min_age_days is {min_age_days}.", "Send a number of days, 0 or more.")
     eligible = _eligible(time.time() - min_age_days * DAY, automatic)
-    in_scope = eligible
+    in_scope: Any = Memory.id > 0
     if scope == "global":
         in_scope &= Memory.project_id.is_null()
     elif scope == "project":
         in_scope &= Memory.project_id == ((project and project.id) or 0)
     order = (Memory.project_id, Memory.entity_id, Memory.thread_id, Memory.event_time, Memory.id)
     with reading():
-        ids = list(Memory.select(Memory.id).where(in_scope).order_by(*order).scalars())
+        ids = list(Memory.select(Memory.id).where(in_scope & eligible).order_by(*order).scalars())
+    entries = list(gather_how_tos(in_scope, actor, dry_run))
     done = Consolidated(dry_run or None)
+    done.how_tos, done.how_to_entries = len(entries) or None, entries[:_SHOWN_GROUPS] or None
     for batch in chunked(ids, _BATCH):
         with reading():
             memories = _load(batch, eligible)
@@ -114,6 +119,7 @@ def _eligible(cold_before: float, automatic: bool) -> Any:
         & ~is_active_goal
         & state.not_in(("open", "in_progress", "stalled", "superseded"))
         & (fn.coalesce(Memory.type, "") != "fact")
+        & Memory.id.not_in(SQL("(SELECT memory_id FROM fact)"))
         & Memory.superseded_by.is_null()  # a summary would state it as if it still held
         & (Memory.source != SOURCE)
         & (Memory.event_time <= cold_before)

@@ -13,8 +13,12 @@ from anchorwatch.source.times import DAY
 
 
 def run_daily_upkeep() -> None:
-    """Back up, then consolidate, unless that was done today or another process is at it."""
     prune_versions()
+    keep_store_up(DAY, current_actor("consolidation"))
+
+
+def keep_store_up(period: float, actor: str) -> None:
+    """Take the day's backup, then consolidate once a period, unless another process is at it."""
     if not os.path.exists(store_path()):
         return
     # The file is the lock, and is written to when a run has finished.
@@ -23,8 +27,8 @@ def run_daily_upkeep() -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         status = os.fstat(descriptor)
         back_up_daily()
-        if not status.st_size or abs(time.time() - status.st_mtime) >= DAY:
-            consolidate(None, current_actor("consolidation"), scope="all", automatic=True)
+        if not status.st_size or abs(time.time() - status.st_mtime) >= period:
+            consolidate(None, actor, scope="all", automatic=True)
             os.write(descriptor, b"\n")
     except BlockingIOError:
         return

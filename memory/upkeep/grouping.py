@@ -1,7 +1,7 @@
 """Which memories are related: those of one entity or one thread, or else with the same words."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from anchorwatch.memory.memories.models import Memory
 from anchorwatch.memory.upkeep.summaries import telling_words
@@ -19,7 +19,7 @@ def related_groups(memories: Sequence[Memory]) -> Iterator[list[Memory]]:
         thread = None if memory.entity_id else memory.thread_id
         subjects[memory.project_id, memory.entity_id, thread].append(memory)
     for (_, entity_id, thread), members in subjects.items():
-        for group in [members] if entity_id or thread else _by_words(members):
+        for group in [members] if entity_id or thread else by_words(members):
             if len(group) >= SMALLEST_GROUP:
                 size, parts = len(group), -(-len(group) // LARGEST_GROUP)
                 yield from (
@@ -27,16 +27,20 @@ def related_groups(memories: Sequence[Memory]) -> Iterator[list[Memory]]:
                 )
 
 
-def _by_words(memories: list[Memory]) -> list[list[Memory]]:
+def by_words(
+    memories: list[Memory],
+    share: float = _SHARED_WORDS,
+    words_of: Callable[[Memory], list[str]] = lambda memory: telling_words(memory.content),
+) -> list[list[Memory]]:
     """Each memory joins the group whose first member it resembles, so topics cannot chain."""
     groups: list[list[Memory]] = []
     lengths: list[int] = []
     by_word: dict[str, deque[int]] = defaultdict(lambda: deque(maxlen=_GROUPS_PER_WORD))
     for memory in memories:
-        words = telling_words(memory.content)
+        words = words_of(memory)
         shared = Counter(index for word in words for index in by_word.get(word, ()))
         for index, count in shared.most_common(3):
-            if count >= max(2, _SHARED_WORDS * (len(words) + lengths[index]) / 2):
+            if count >= max(2, share * (len(words) + lengths[index]) / 2):
                 groups[index].append(memory)
                 break
         else:

@@ -36,14 +36,18 @@ def summary_draft(originals: Sequence[Memory]) -> Draft:
     )
 
 
+def topic_of(memories: Sequence[Memory]) -> str:
+    counts = Counter(word for memory in memories for word in telling_words(memory.content))
+    return ", ".join(word[:40] for word, count in counts.most_common(_TOPIC_WORDS) if count > 1)
+
+
 def summary_fields(originals: Sequence[Memory]) -> dict[str, Any]:
-    counts = Counter(word for memory in originals for word in telling_words(memory.content))
-    topic = ", ".join(word[:40] for word, count in counts.most_common(_TOPIC_WORDS) if count > 1)
+    topic = topic_of(originals)
     days = " to ".join(dict.fromkeys(iso_date(originals[end].event_time) for end in (0, -1)))
     return {
         "title": f"Summary of {len(originals)} memories, {days}: {topic}".removesuffix(": "),
         "type": "learning",
-        "points": list(dict.fromkeys(map(_point, originals))),
+        "points": list(dict.fromkeys(map(point_of, originals))),
     }
 
 
@@ -54,7 +58,7 @@ def originals_of(summary_id: int) -> list[Memory]:
     return list(Memory.select().where(Memory.id.in_(links)).order_by(Memory.event_time, Memory.id))
 
 
-def _point(memory: Memory) -> str:
+def point_of(memory: Memory) -> str:
     text = " ".join(content_text(memory.content).split())
     text = text if len(text) <= _POINT_CHARACTERS else text[: _POINT_CHARACTERS - 1] + "…"
     return f"{text} ({memory.outcome})" if memory.outcome else text

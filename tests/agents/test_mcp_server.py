@@ -45,7 +45,8 @@ async def test_roots_name_the_project_and_open_its_files(mode, home, tmp_path):
 
 
 async def test_resources_and_prompts(repo):
-    used = add(repo, "Often used", access_count=30)
+    used = add(repo, "Often used")
+    add(repo, "Often used")
     add(repo, "Never force-push", layer="caveat")
     repo.write({".anchorwatch/caveats/slow.yaml": "text: It is slow\naffects: [a.py]\n"})
     async with repo.mcp() as agent:

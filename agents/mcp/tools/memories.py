@@ -30,7 +30,7 @@ def _remember(
 
 
 def _recall(caller: Caller, **arguments: Any) -> Recalled:
-    return recall(caller.project(), Query(**arguments))
+    return recall(caller.project(), Query(**arguments, reader=caller.actor))
 
 
 def _update(caller: Caller, memory_id: int, **changes: Any) -> dict[str, Any]:
@@ -60,7 +60,7 @@ TOOLS = [
             "content": Field(
                 "string",
                 "Text, or JSON: title, what, why, type, state, altitude, supersedes_id,"
-                " affects (paths, globs, path::symbol)",
+                " affects (paths, globs, path::symbol); a fact: subject, predicate, object",
                 required=True,
             ),
             "layer": Field("string", ", ".join(LAYERS)),
@@ -88,7 +88,9 @@ TOOLS = [
             "tags": _TAGS,
             "since": Field("string", "ISO date, or 7d"),
             "until": _TEXT,
+            "as_of": Field("string", "What held on this date"),
             "actor": Field("string", "Prefix"),
+            "related_to": Field("integer", "This memory's neighbours"),
             "thread_id": _TEXT,
             "scope": Field("string", choices=SCOPES),
             "max_tokens": _INTEGER,

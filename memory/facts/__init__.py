@@ -1,0 +1,1 @@
+"""Facts through time: memories with a subject, a predicate and an object."""
