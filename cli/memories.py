@@ -1,12 +1,26 @@
 """Printing memories for people."""
 
 import textwrap
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from anchorwatch.cli.output import styled
+from anchorwatch.cli.output import print_json, styled
 from anchorwatch.memory.memories.content import content_text
+
+if TYPE_CHECKING:
+    from anchorwatch.memory.recall.answer import Recalled
+
+
+def print_recalled(answer: "Recalled", as_json: bool) -> None:
+    if as_json:
+        print_json(answer)
+        return
+    print_memories(answer.memories)
+    if answer.next_offset:
+        click.echo(styled(f"There are more: add --offset {answer.next_offset}."))
+    if answer.note:
+        click.echo(styled(answer.note), err=True)
 
 
 def print_memories(memories: list[dict[str, Any]]) -> None:
@@ -22,7 +36,9 @@ def print_memories(memories: list[dict[str, Any]]) -> None:
 def _details(memory: dict[str, Any]) -> list[str]:
     details = [memory["when"][:10]]
     details += [
-        memory[key] for key in ("actor", "project", "scope", "entity", "outcome") if key in memory
+        memory[key]
+        for key in ("actor", "brain", "project", "scope", "entity", "outcome")
+        if key in memory
     ]
     details += [flag for flag in ("pinned", "archived") if flag in memory]
     details += [f"#{tag}" for tag in memory.get("tags", ())]

@@ -19,7 +19,7 @@ class Background:
 
     def __init__(self) -> None:
         self._stopped = threading.Event()
-        self._waiting = [_upkeep, _warm_up]
+        self._waiting = [_upkeep, warm_up]
 
     async def __call__(self, ctx: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
         result = await call_next(ctx)
@@ -48,7 +48,7 @@ def _upkeep() -> None:
     run_daily_upkeep()
 
 
-def _warm_up() -> None:
+def warm_up() -> None:
     """A recall loads the model and the index, and has the missing vectors made."""
     from anchorwatch.memory.recall.query import Query
     from anchorwatch.memory.recall.recalling import recall

@@ -52,15 +52,18 @@ class Field:
         }
         return {key: value for key, value in schema.items() if value}
 
-    def convert(self, name: str, value: Any) -> Any:
-        """Accept what models often send instead: "3" for 3, one item for a list, JSON as text."""
-        if self.type == "string" and not isinstance(value, str | bool):
+    def convert(self, name: str, value: Any, exact: bool = False) -> Any:
+        """Accept what models often send instead: "3" for 3, one item for a list, JSON as text.
+
+        From a program, that is a mistake which it should hear of: `exact` refuses it.
+        """
+        if not exact and self.type == "string" and not isinstance(value, str | bool):
             value = json.dumps(value, ensure_ascii=False)
-        elif self.type != "string" and isinstance(value, str):
+        elif not exact and self.type != "string" and isinstance(value, str):
             value = _parsed(value)
-        if self.type == "array":
+        if self.type == "array" and (isinstance(value, list) or not exact):
             items = value if isinstance(value, list) else [value]
-            return [Field(self.items).convert(f"Each item of {name}", item) for item in items]
+            return [Field(self.items).convert(f"Each item of {name}", one, exact) for one in items]
         if self.type == "integer" and isinstance(value, float) and value.is_integer():
             value = int(value)
         if type(value) not in _PYTHON_TYPES[self.type]:
@@ -83,7 +86,7 @@ class Tool:
             {"required": required} if required else {}
         )
 
-    def call(self, caller: Caller, arguments: Mapping[str, Any]) -> Any:
+    def call(self, caller: Caller, arguments: Mapping[str, Any], exact: bool = False) -> Any:
         given = {name: value for name, value in arguments.items() if value is not None}
         if unknown := [name for name in given if name not in self.fields]:
             valid = ", ".join(self.fields)
@@ -92,7 +95,9 @@ class Tool:
             if spec.required and name not in given:
                 valid = f"One of: {', '.join(spec.choices)}." if spec.choices else spec.description
                 raise BadInput(f"{self.name} needs {name}.", valid)
-        converted = {name: self.fields[name].convert(name, value) for name, value in given.items()}
+        converted = {
+            name: self.fields[name].convert(name, one, exact) for name, one in given.items()
+        }
         return self.run(caller, **converted)
 
 

@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
-from anchorwatch.cli.memories import print_memories
-from anchorwatch.cli.output import current_project, json_option, print_json
+from anchorwatch.cli.memories import print_recalled
+from anchorwatch.cli.output import current_project, json_option
 from anchorwatch.memory.actors import current_actor
 from anchorwatch.memory.memories.vocabulary import AXES, LAYERS
 
@@ -21,23 +21,16 @@ from anchorwatch.memory.memories.vocabulary import AXES, LAYERS
 @click.option("--as-of", help="Only what was known, and still held, on this date.")
 @click.option("--from", "actor", help="Only from authors that start like this.")
 @click.option("--thread", "thread_id", help="Only from this thread.")
-@click.option("--scope", help="project (with global memories; the default), global or all.")
+@click.option("--scope", help="project (with global memories; the default), global, all or team.")
 @click.option("--limit", "-n", type=int, help="How many to show.")
 @click.option("--offset", type=int, help="How many to skip.")
 @click.option("--max-tokens", type=int, default=10**9, help="Cut the answer to this budget.")
 @json_option
 def command(query: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Search the memories by words and meaning. With no QUERY, list pins, then the newest."""
+    from anchorwatch.agents.team.sharing import recall_with_team
     from anchorwatch.memory.recall.query import Query
-    from anchorwatch.memory.recall.recalling import recall
 
     given = {name: value for name, value in options.items() if value is not None}
-    answer = recall(current_project(), Query(" ".join(query), **given, reader=current_actor()))
-    if as_json:
-        print_json(answer)
-        return
-    print_memories(answer.memories)
-    if answer.next_offset:
-        click.echo(f"There are more: add --offset {answer.next_offset}.")
-    if answer.note:
-        click.echo(answer.note, err=True)
+    asked = Query(" ".join(query), **given, reader=current_actor())
+    print_recalled(recall_with_team(current_project(), asked), as_json)

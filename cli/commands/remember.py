@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 from anchorwatch.cli.output import current_project, json_option, print_json, styled
+from anchorwatch.cli.team import MEMORY_ID, TeamId
 from anchorwatch.memory.actors import current_actor
 from anchorwatch.memory.memories.content import MAX_CONTENT_BYTES
 from anchorwatch.memory.memories.vocabulary import ENTITY_KINDS, LAYERS, OUTCOMES
@@ -21,8 +22,8 @@ from anchorwatch.source.files import to_text
 @click.option("--thread", "thread_id", help="The conversation or task that it is part of.")
 @click.option("--outcome", help=f"One of: {', '.join(OUTCOMES)}.")
 @click.option("--event-time", help="When it happened, if not now.")
-@click.option("--supersedes", type=int, metavar="ID", help="The memory that it replaces.")
-@click.option("--scope", help="project (the default) or global.")
+@click.option("--supersedes", type=MEMORY_ID, metavar="ID", help="The memory that it replaces.")
+@click.option("--scope", help="project (the default), global, or team to write to its brain.")
 @click.option("--force", is_flag=True, help="Store it even if it is an exact repeat.")
 @json_option
 def command(
@@ -35,6 +36,7 @@ def command(
     **fields: Any,
 ) -> None:
     """Keep CONTENT, which is text or JSON. With -, read it from standard input."""
+    from anchorwatch.agents.team.sharing import is_team, remember_for_team
     from anchorwatch.memory.memories.content import with_fields
     from anchorwatch.memory.memories.drafts import Draft
     from anchorwatch.memory.memories.remembering import remember
@@ -42,8 +44,14 @@ def command(
     text = " ".join(content)
     if text == "-":
         text = to_text(sys.stdin.buffer.read(64 * MAX_CONTENT_BYTES))
-    text = with_fields(text, affects=list(affects), supersedes_id=supersedes)
+    replaced = str(supersedes) if isinstance(supersedes, TeamId) else supersedes
+    text = with_fields(text, affects=list(affects), supersedes_id=replaced)
     draft = Draft(text, **fields)
+    if is_team(scope):
+        _print_team_write(
+            remember_for_team(current_project(), draft, current_actor(), force), as_json
+        )
+        return
     answer = remember(current_project(), draft, current_actor(), scope=scope, force=force)
     if as_json:
         print_json(answer)
@@ -52,3 +60,13 @@ def command(
     click.echo(f"{verb} as {answer.memory_id} ({answer.layer}).")
     for similar in answer.similar or ():
         click.echo(styled(f"  Similar to {similar.id}: {similar.content}", dim=True))
+
+
+def _print_team_write(answer: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(answer)
+    elif answer["shared"]:
+        click.echo(styled(f"Shared as {answer['memory_id']} with {answer['brain']}."))
+    else:
+        click.echo(f"Remembered locally as {answer['memory_id']} ({answer['layer']}).")
+        click.echo(styled(answer["note"]), err=True)

@@ -54,7 +54,7 @@ def list_facts(
             " ORDER BY subject, predicate, since, memory_id LIMIT ? OFFSET ?",
             (*condition.parameters, limit + 1, offset),
         )
-        facts = [_shown(*row) for row in rows.fetchall()]
+        facts = [_shown(*row) for row in list(rows)]
     return Facts(facts[:limit], offset + limit if len(facts) > limit else None)
 
 

@@ -97,7 +97,7 @@ def _on_files(memory: Memory) -> Iterator[tuple[int, str]]:
     )
     is_own = _matcher(own)
     shared: dict[str, bool] = {}
-    for memory_id, affects in others.fetchall():
+    for memory_id, affects in list(others):
         for path in _paths(json.loads(affects)):
             if path not in shared:
                 is_wide = "*" in path or any(one.startswith(path) for one in own)
@@ -111,7 +111,7 @@ def _on_files(memory: Memory) -> Iterator[tuple[int, str]]:
         " ORDER BY intent_id DESC LIMIT ?",
         (memory.project_id, json.dumps(own), _EACH_WAY),
     )
-    yield from intents.fetchall()
+    yield from list(intents)
 
 
 def _paths(places: list[str]) -> list[str]:

@@ -15,7 +15,8 @@ from anchorwatch.source.times import DAY, parse_period, parse_time
 SCOPES = ("project", "global", "all")
 DEFAULT_LIMIT = 12
 DEFAULT_MAX_TOKENS = 4000
-_RANGES = {"limit": (1, 10_000), "offset": (0, 10**9), "max_tokens": (20, 10**9)}
+MAX_LIMIT = 10_000
+_RANGES = {"limit": (1, MAX_LIMIT), "offset": (0, 10**9), "max_tokens": (20, 10**9)}
 _MAX_QUERY_LENGTH = 64 * 1024
 _NAMED_VALUES: dict[str, Choices] = {"layer": LAYERS, **AXES}
 VALID_TO = "(SELECT heir.event_time FROM memory AS heir WHERE heir.id = memory.superseded_by)"

@@ -108,7 +108,7 @@ def _existing_entry(ids: list[int], taken: set[int]) -> Memory | None:
         " AND kind = ? GROUP BY memory_id ORDER BY count(*) DESC, memory_id",
         (json.dumps(ids), LINK_KIND),
     )
-    return next((find_memory(one) for (one,) in rows.fetchall() if one not in taken), None)
+    return next((find_memory(one) for (one,) in list(rows) if one not in taken), None)
 
 
 def _write(entry: Memory | None, members: list[Memory], fields: dict[str, Any], actor: str) -> int:
@@ -133,8 +133,8 @@ def _write(entry: Memory | None, members: list[Memory], fields: dict[str, Any], 
         draft.content = json.dumps(kept | fields, ensure_ascii=False)
         with suppress(BadInput):
             replace_memory(entry_id, draft, entry.actor)
-        own_links = (MemoryLink.memory_id == entry_id) & (MemoryLink.kind == LINK_KIND)
-        MemoryLink.delete().where(own_links).execute()
+            own_links = (MemoryLink.memory_id == entry_id) & (MemoryLink.kind == LINK_KIND)
+            MemoryLink.delete().where(own_links).execute()
     links = [(entry_id, memory.id, LINK_KIND) for memory in members]
-    connect().executemany("INSERT INTO memory_link VALUES (?, ?, ?)", links)
+    connect().executemany("INSERT OR IGNORE INTO memory_link VALUES (?, ?, ?)", links)
     return entry_id

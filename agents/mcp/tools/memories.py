@@ -3,6 +3,7 @@
 from typing import Any
 
 from anchorwatch.agents.mcp.tool import Caller, Field, Tool
+from anchorwatch.agents.team.sharing import TEAM, is_team, recall_with_team, remember_for_team
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.editing import update_memory
 from anchorwatch.memory.memories.entities import list_entities
@@ -11,7 +12,7 @@ from anchorwatch.memory.memories.remembering import Remembered, remember
 from anchorwatch.memory.memories.vocabulary import AXES, ENTITY_KINDS, LAYERS
 from anchorwatch.memory.recall.answer import Recalled
 from anchorwatch.memory.recall.query import SCOPES, Query
-from anchorwatch.memory.recall.recalling import recall
+from anchorwatch.source.errors import BadInput
 
 
 def _remember(
@@ -20,8 +21,13 @@ def _remember(
     force: bool = False,
     anchor: dict[str, Any] | None = None,
     **fields: Any,
-) -> Remembered:
+) -> Remembered | dict[str, Any]:
     draft, project = Draft(**fields), caller.project()
+    if is_team(scope):
+        if anchor is not None:
+            hint = "Declare it here, and commit it with `anchorwatch share`."
+            raise BadInput("An anchor reaches a team through git, not through its brain.", hint)
+        return remember_for_team(project, draft, caller.actor, force)
     if anchor is not None:
         from anchorwatch.drift.decisions import remember_decision
 
@@ -30,7 +36,7 @@ def _remember(
 
 
 def _recall(caller: Caller, **arguments: Any) -> Recalled:
-    return recall(caller.project(), Query(**arguments, reader=caller.actor))
+    return recall_with_team(caller.project(), Query(**arguments, reader=caller.actor))
 
 
 def _update(caller: Caller, memory_id: int, **changes: Any) -> dict[str, Any]:
@@ -69,7 +75,7 @@ TOOLS = [
             "importance": Field("number", "0 to 1; 0.9 pins"),
             "tags": _TAGS,
             "thread_id": _TEXT,
-            "scope": Field("string", "project (default) or global"),
+            "scope": Field("string", "project (default), global, or team to share it"),
             "outcome": Field("string", "worked, failed or partial"),
             "event_time": Field("string", "ISO date"),
             "anchor": Field("object", "Enforce it too: declare_anchor's fields, or {}"),
@@ -90,9 +96,9 @@ TOOLS = [
             "until": _TEXT,
             "as_of": Field("string", "What held on this date"),
             "actor": Field("string", "Prefix"),
-            "related_to": Field("integer", "This memory's neighbours"),
+            "related_to": Field("integer", "This id's neighbours; for team:ID, add scope team"),
             "thread_id": _TEXT,
-            "scope": Field("string", choices=SCOPES),
+            "scope": Field("string", choices=(*SCOPES, TEAM)),
             "max_tokens": _INTEGER,
             "limit": _INTEGER,
             "offset": _INTEGER,

@@ -25,9 +25,14 @@ def flag_proposals(
 
 
 def dream(caller: Caller, domain: str = "") -> Any:
+    from anchorwatch.agents.team.sharing import team_episodes
     from anchorwatch.drift.dream import dream as gather
 
-    return gather(caller.project(), domain)
+    project = caller.project()
+    episodes, note = team_episodes(project, caller.actor)
+    answer = gather(project, domain, episodes)
+    answer.next = f"{answer.next} {note}".strip()
+    return answer
 
 
 def resolve_proposal(
@@ -70,8 +75,8 @@ TOOLS = [
     ),
     Tool(
         "dream",
-        "Review between tasks: the North Star, open proposals, raw captures to distil, and anchors"
-        " that keep being hit.",
+        "Review between tasks: the North Star, open proposals, captures and episodes to distil, and"
+        " anchors that keep being hit.",
         dream,
         {"domain": Field("string")},
         read_only=True,

@@ -12,7 +12,8 @@ def consolidate(caller: Caller, **options: Any) -> Any:
 TOOLS = [
     Tool(
         "consolidate",
-        "Fold cold, unimportant, related memories into summaries. Originals stay findable.",
+        "Fold cold, unimportant, related memories into summaries, and repeated outcomes into"
+        " how-tos. Originals stay findable.",
         consolidate,
         {
             "scope": Field("string", choices=("project", "global", "all")),

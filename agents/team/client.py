@@ -1,0 +1,100 @@
+"""One request to a team brain. It is over within a second, whatever the network does."""
+
+import json
+import re
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from anchorwatch.memory.store.redaction import redact_values
+from anchorwatch.source.errors import AnchorwatchError
+
+AGENT_HEADER = "Anchorwatch-Agent"
+PATIENCE_SECONDS = 0.85  # leaves room within the second for what follows a failure
+_MAX_ANSWER_BYTES = 32 * 2**20
+
+
+class BrainError(AnchorwatchError):
+    """The brain is down, slow or refusing. The message names it."""
+
+
+@dataclass(frozen=True)
+class Brain:
+    url: str
+    token: str = field(repr=False)
+    agent: str = ""
+
+    def get(self, route: str, patience: float = PATIENCE_SECONDS, /, **fields: Any) -> "Call":
+        given = {k: v if type(v) is str else json.dumps(v) for k, v in _given(fields).items()}
+        return Call(self, f"{route}?{urlencode(given)}".rstrip("?"), None, patience)
+
+    def post(self, route: str, /, **fields: Any) -> "Call":
+        return Call(self, route, json.dumps(_given(fields)).encode(), PATIENCE_SECONDS)
+
+    def error(self, what: str) -> BrainError:
+        return BrainError(f"The team brain {self.url} {what}")
+
+
+class Call:
+    """A request under way, so that local work can go on beside it.
+
+    It runs in a thread that nothing waits for: no socket timeout bounds a name lookup, or an
+    answer that trickles. `http.client` follows no redirect and no proxy, so the token goes to
+    the brain alone, and it loads in a fraction of the time that httpx takes.
+    """
+
+    def __init__(self, brain: Brain, route: str, body: bytes | None, patience: float) -> None:
+        self._brain = brain
+        self._patience = patience
+        self._deadline = time.monotonic() + patience
+        self._outcome: Future[tuple[int, bytes]] = Future()
+        threading.Thread(target=self._exchange, args=(route, body), daemon=True).start()
+
+    def answer(self, **expected: type) -> dict[str, Any]:
+        """The answer, which must have the `expected` fields."""
+        try:
+            status, data = self._outcome.result(max(self._deadline - time.monotonic(), 0))
+        except TimeoutError:
+            raise self._brain.error("did not answer in time.") from None
+        try:
+            answer = dict(json.loads(data))
+        except (ValueError, TypeError, RecursionError):
+            answer = {}
+        if status == 401:
+            raise self._brain.error("refused the token (401). Run `anchorwatch connect` again.")
+        if status != 200:
+            raise self._brain.error(f"answered {status}. {str(answer.get('error', ''))[:400]}")
+        if not all(isinstance(answer.get(name), kind) for name, kind in expected.items()):
+            raise self._brain.error("answered as no Anchorwatch server does. Check the URL.")
+        return answer
+
+    def _exchange(self, route: str, body: bytes | None) -> None:
+        from http.client import HTTPConnection, HTTPException, HTTPSConnection
+
+        url = urlsplit(self._brain.url)
+        headers = {
+            "Authorization": f"Bearer {self._brain.token}",
+            "Content-Type": "application/json",
+            AGENT_HEADER: re.sub(r"[^!-~]+", "-", self._brain.agent),
+        }
+        kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
+        connection = kind(url.netloc, timeout=self._patience)
+        try:
+            connection.request("POST" if body else "GET", f"{url.path}/v1/{route}", body, headers)
+            response = connection.getresponse()
+            self._outcome.set_result((response.status, response.read(_MAX_ANSWER_BYTES)))
+        except TimeoutError as error:
+            self._outcome.set_exception(error)
+        except (OSError, HTTPException, UnicodeError) as error:
+            cause = getattr(error, "strerror", None) or type(error).__name__
+            self._outcome.set_exception(self._brain.error(f"is unreachable: {cause}."))
+        finally:
+            connection.close()
+
+
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    """No credential leaves the machine, in a memory or in a question."""
+    return {name: redact_values(v) for name, v in fields.items() if v not in (None, "", (), [])}

@@ -1,0 +1,105 @@
+"""Which brain each project uses. Only `connect` decides that: no file in a repository can."""
+
+import ipaddress
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from anchorwatch.agents.team.client import Brain
+from anchorwatch.agents.team.secret_files import editing_records, read_records
+from anchorwatch.memory.home import home_path
+from anchorwatch.memory.projects import Project
+from anchorwatch.memory.store.connection import select_rows
+from anchorwatch.memory.store.database import writing
+from anchorwatch.source.errors import BadInput, NotFound
+
+_EVERY_PROJECT = "*"
+_SHAPE = {"url": str, "token": str, "project": str, "actor": str, "read_only": bool}
+_CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Connection:
+    url: str
+    project: str  # its name, or `*`
+    actor: str
+    read_only: bool
+
+
+def connect_brain(project: Project | None, url: str, token: str) -> Connection:
+    """Try the token, and keep it if it works. With no project, it is for all that have no other."""
+    if not re.fullmatch(r"[!-~]{1,500}", token):
+        raise BadInput("That is not a token.", "Give the line that `token create` printed.")
+    found = Brain(url, token).get("whoami", _CONNECT_SECONDS).answer(actor=str, read_only=bool)
+    if project:
+        with writing():
+            project.register()
+    name = project.name if project else _EVERY_PROJECT
+    connection = Connection(url, name, found["actor"], found["read_only"])
+    with editing_records(_path(), _SHAPE) as records:
+        records[_key(project)] = vars(connection) | {"token": token}
+    return connection
+
+
+def disconnect_brain(project: Project | None) -> str:
+    """Drop the connection and its token. Gives the brain's URL."""
+    with editing_records(_path(), _SHAPE) as records:
+        if _key(project) not in records:
+            whose = f"of {project.name} alone" if project else "for all projects"
+            raise NotFound(f"There is no connection {whose}.", "`anchorwatch connect` lists them.")
+        return str(records.pop(_key(project))["url"])
+
+
+def list_connections() -> list[Connection]:
+    records = read_records(_path(), _SHAPE).values()
+    return [Connection(**{k: v for k, v in one.items() if k != "token"}) for one in records]
+
+
+def brain_of(project: Project, actor: str) -> Brain | None:
+    records = read_records(_path(), _SHAPE)
+    record = (records.get(_key(project)) or records.get(_EVERY_PROJECT)) if records else None
+    return Brain(record["url"], record["token"], actor.partition("/")[2]) if record else None
+
+
+def required_brain(project: Project, actor: str) -> Brain:
+    if brain := brain_of(project, actor):
+        return brain
+    raise NotFound(f"{project.name} has no team brain.", "Run `anchorwatch connect URL`.")
+
+
+def checked_url(text: str, allow_http: bool = False) -> str:
+    """The brain's base URL. No error repeats the text, since it may hold a token."""
+    hint = "Give one such as https://brain.example.com, with no token, user or query in it."
+    try:
+        url = urlsplit(text.strip())
+        is_plain = re.fullmatch(r"[!-~]+", text.strip()) and not set("@?#") & set(text)
+        if not (is_plain and url.scheme in ("http", "https") and url.hostname and url.port != 0):
+            raise ValueError
+    except ValueError:
+        raise BadInput("That is not a brain's URL.", hint) from None
+    if url.scheme == "http" and not (allow_http or _is_loopback(url.hostname)):
+        raise BadInput(
+            f"Plain HTTP would show the token to the network on the way to {url.hostname}.",
+            "Use https, or add --allow-http on a network that is encrypted already.",
+        )
+    path = url.path.rstrip("/").removesuffix("/mcp").removesuffix("/v1")
+    return f"{url.scheme}://{url.netloc}{path}"
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _key(project: Project | None) -> str:
+    """A project's uid, since its row id may mean another after a restore."""
+    if project is None:
+        return _EVERY_PROJECT
+    rows = select_rows("SELECT uid FROM project WHERE id = ?", (project.id,))
+    return str(rows[0][0]) if rows else ""
+
+
+def _path() -> str:
+    return home_path("connections.json")
