@@ -18,19 +18,22 @@ async def status(call: Call) -> dict[str, Any]:
 
 async def try_anchor(call: Call) -> Declared:
     project, fields = await call.project(), call.field("fields", dict)
-    return await call.work(lambda: flagged_today(project, draft_anchor(project, fields)))
+    draft = await call.work(draft_anchor, project, fields)
+    return await call.work_apart(flagged_today, project, draft)
 
 
 async def declare_anchor(call: Call) -> Declared:
     fields = call.field("fields", dict)
-    declared = await call.work(declare, await call.project(), fields, current_actor())
+    declared = await call.work_apart(declare, await call.project(), fields, current_actor())
     await call.session.look()
     return declared
 
 
 async def accept(call: Call) -> Declared:
     proposal_id = call.field("candidate_id", int)
-    declared = await call.work(accept_proposal, await call.project(), proposal_id, current_actor())
+    declared = await call.work_apart(
+        accept_proposal, await call.project(), proposal_id, current_actor()
+    )
     flagged = (
         f"{declared.anchor_id} is in force, with {counted(declared.finding_count, 'finding')}."
     )

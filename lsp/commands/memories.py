@@ -19,6 +19,7 @@ from anchorwatch.memory.caveats.curating import confirm_caveat, retire_caveat
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.remembering import Remembered, remember
 from anchorwatch.memory.recall.query import Query
+from anchorwatch.memory.recall.recalling import recall
 from anchorwatch.source.errors import BadInput
 from anchorwatch.source.symbols import Symbol, symbols_in
 from anchorwatch.source.syntax import SourceFile
@@ -57,9 +58,7 @@ async def retire(call: Call) -> dict[str, str]:
 
 
 async def search(call: Call) -> Any:
-    from anchorwatch.memory.recall.recalling import recall
-
-    return await call.work(recall, await call.project(), Query(call.field("query", str)))
+    return await call.work_apart(recall, await call.project(), Query(call.field("query", str)))
 
 
 async def why(call: Call) -> dict[str, str]:

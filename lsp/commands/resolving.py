@@ -65,7 +65,7 @@ async def _resolve(call: Call, action: str, default_rationale: str) -> Resolved:
     view = call.session.views.get(project.root)
     buffers = [b for b in view.buffers.values() if view.is_checked(b)] if view else []
     sources = [SourceFile(buffer.path, buffer.source.data) for buffer in buffers]
-    resolved = await call.work(resolve, project, name, request, sources)
+    resolved = await call.work_apart(resolve, project, name, request, sources)
     undo = "" if action == "reopen" else " To undo, take the Reopen action in the same place."
     await call.done(resolved.message + undo)
     return resolved

@@ -10,6 +10,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from anchorwatch.lsp.features.sync import file_of
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.text.buffer import Buffer
+from anchorwatch.lsp.workspace.child import Child
 from anchorwatch.lsp.workspace.watcher import project_of
 from anchorwatch.memory.answers import to_json
 from anchorwatch.memory.projects import Project
@@ -63,6 +64,10 @@ class Call:
 
     async def work(self, function: Callable[..., T], *arguments: Any) -> T:
         return await self.session.in_thread("commands", function, *arguments)
+
+    async def work_apart(self, function: Callable[..., T], *arguments: Any) -> T:
+        """For what scans the project or loads the model."""
+        return await self.work(Child().run, function, *arguments)
 
     async def done(self, message: str) -> None:
         """After a write: show it in the buffers at once, and say what happened."""

@@ -1,12 +1,5 @@
-"""A look at a whole project, closed files included.
+"""A look at a whole project, closed files included. It loads nothing of pygls."""
 
-It runs in a short-lived process of low priority. A thread would hold the interpreter's lock
-against typing, and its memory would stay with the server.
-"""
-
-import os
-import pickle
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,13 +16,12 @@ from anchorwatch.lsp.workspace.remarks import evidence_remarks, map_checks, yaml
 from anchorwatch.mapping.territory import MAP_FILE
 from anchorwatch.memory.caveats.shared import shared_caveat_problems
 from anchorwatch.memory.projects import Project
-from anchorwatch.source.errors import AnchorwatchError, StoreError
+from anchorwatch.source.errors import StoreError
 from anchorwatch.source.files import TooLarge, read_source
 from anchorwatch.source.syntax import SourceFile
 
 MAX_NOTICES = 20_000  # for a project's closed files
 MAX_LISTED_FINDINGS = 1000  # of each anchor, in the status
-_NICENESS = 5
 
 Placed = list[tuple[Span, Notice]]
 
@@ -66,21 +58,6 @@ def audit(job: Job, progress: Progress | None = None) -> Audit:
         if (room := room - len(placed)) <= 0:
             break
     return Audit(status, reviews, files)
-
-
-def main() -> None:
-    """Read a job. Write (done, total) as the scan goes on, then the audit or the error."""
-
-    def send(value: object) -> None:
-        pickle.dump(value, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-
-    job = pickle.load(sys.stdin.buffer)
-    os.nice(_NICENESS)
-    try:
-        send(audit(job, lambda done, total: send((done, total))))
-    except AnchorwatchError as error:
-        send(error)
 
 
 def _notices_on_disk(

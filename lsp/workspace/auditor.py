@@ -2,22 +2,16 @@
 
 import asyncio
 import os
-import pickle
-import signal
-import subprocess
-import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
 from lsprotocol import types
 
 from anchorwatch.lsp.client import Client
 from anchorwatch.lsp.workspace.audit import Audit, Job, audit
+from anchorwatch.lsp.workspace.child import Child, report_progress
 from anchorwatch.source.errors import AnchorwatchError
 
-# With -P, no module is taken from the folder that the editor started us in.
-_COMMAND = [sys.executable, "-P", "-c", "import anchorwatch.lsp.workspace.audit as a; a.main()"]
 _FILES_WORTH_PROGRESS = 100
 _FRESH_SECONDS = 1
 
@@ -31,7 +25,7 @@ class Auditor:
         self._finished_at = 0.0
         self._error = ""
         self._task: asyncio.Task[None] | None = None
-        self._process: subprocess.Popen[bytes] | None = None
+        self._child = Child()
 
     def expire(self) -> None:
         """The next `current` will look again."""
@@ -59,9 +53,7 @@ class Auditor:
     def stop(self) -> None:
         if self._task is not None:
             self._task.cancel()
-        if self._process is not None and self._process.poll() is None:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGTERM)  # with the scan's own workers
+        self._child.stop()
 
     async def _run(self, delay: float) -> None:
         while self._is_stale:
@@ -85,28 +77,11 @@ class Auditor:
         loop, bar = asyncio.get_running_loop(), _Bar(self._client, job.project.name)
         if self.latest is None or not self.latest.status.anchors:
             bar.show()
+        self._child = Child(lambda done, total: loop.call_soon_threadsafe(bar.advance, done, total))
         try:
-            return await asyncio.to_thread(
-                self._in_process, job, lambda *step: loop.call_soon_threadsafe(bar.advance, *step)
-            )
+            return await asyncio.to_thread(self._child.run, audit, job, report_progress)
         finally:
             bar.end()
-
-    def _in_process(self, job: Job, progress: Callable[[int, int], object]) -> Audit:
-        pipe = subprocess.PIPE
-        with subprocess.Popen(_COMMAND, stdin=pipe, stdout=pipe, start_new_session=True) as child:
-            assert child.stdin is not None and child.stdout is not None
-            self._process = child
-            try:
-                child.stdin.write(pickle.dumps(job))
-                child.stdin.close()
-                while isinstance(answer := pickle.load(child.stdout), tuple):
-                    progress(*answer)
-            except (EOFError, OSError, pickle.UnpicklingError):
-                raise AnchorwatchError("The scan failed.", "The server's log says why.") from None
-        if not isinstance(answer, Audit):
-            raise answer
-        return answer
 
 
 class _Bar:

@@ -48,16 +48,16 @@ class Checking:
         self._unchecked.discard(buffer)
         if (view := self._view_of(buffer)) is None:
             return
-        count = len(buffer.findings)
+        before = buffer.findings  # held, so that the old tree is freed after the answer
         view.check(buffer)
         if remarks.is_our_yaml(buffer.path):
             self.remark(buffer, is_typing=True)
             self._client.start(self._publish_soon(buffer))
         else:
             self._publisher.publish(view, buffer)
-        if self._client.wants_status and count != len(buffer.findings):
+        if self._client.wants_status and len(before) != len(buffer.findings):
             view.request_audit(2 * PAUSE_SECONDS)
-        elif count or buffer.findings:
+        elif before or buffer.findings:
             view.auditor.expire()
 
     def refresh(self, view: ProjectView, buffer: Buffer) -> None:

@@ -19,6 +19,12 @@ FILE = "tests/migrations/test_operations.py"
 LINES = 6400
 AST_GREP = str(Path(sys.executable).with_name("ast-grep"))
 PROGRESS = {"window": {"workDoneProgress": True}}
+USUAL_EDIT = "in a method"
+EDITS = {
+    USUAL_EDIT: (1, "        x = pickle\n"),
+    "between methods": (0, "    x = pickle\n"),  # Little of the old tree can be reused.
+    "that breaks the syntax": (1, "        x = pickle.loads(\n"),
+}
 
 
 def add_rules(repo):
@@ -47,21 +53,26 @@ class Typist:
 
     def __init__(self, editor, text, is_incremental=True):
         self.editor, self.is_incremental, self.is_added = editor, is_incremental, False
-        lines = text.splitlines(keepends=True)
-        self.line = next(n for n in range(LINES // 2, LINES) if is_between_methods(lines, n))
-        self.added = "    x = pickle\n"
-        self.texts = text, "".join([*lines[: self.line], self.added, *lines[self.line :]])
+        self.lines = text.splitlines(keepends=True)
+        self.method = next(n for n in range(LINES // 2, LINES) if is_between_methods(self.lines, n))
+        self.aim(*EDITS[USUAL_EDIT])
         editor.open(FILE, text, "python")
         self.base = len(editor.diagnostics(FILE, bool))
+
+    def aim(self, lines_below_method, added):
+        if self.is_added:
+            self()
+        self.line, self.added = self.method + lines_below_method, added
+        before, after = "".join(self.lines[: self.line]), "".join(self.lines[self.line :])
+        self.texts = before + after, before + added + after
 
     def press(self):
         self.is_added = not self.is_added
         start = {"line": self.line, "character": 0}
         end = {"line": self.line + (not self.is_added), "character": 0}
         change = {"range": {"start": start, "end": end}, "text": self.added * self.is_added}
-        self.editor.change(
-            FILE, change if self.is_incremental else {"text": self.texts[self.is_added]}
-        )
+        whole = {"text": self.texts[self.is_added]}
+        self.editor.change(FILE, change if self.is_incremental else whole)
 
     def __call__(self):
         self.press()
@@ -112,23 +123,25 @@ def typing(repo, text):
         report("Edit to diagnostics during that scan, p50", p50(scanning), "ms")
         report("Edit to diagnostics during that scan, p95", p95(scanning), "ms")
 
-        if typist.is_added:
-            typist()
         report("Idle memory", resident_megabytes(ours.process.pid), "MB", "< 100")
 
         with Editor(repo.root, command=(AST_GREP, "lsp")) as peer:
-            times = side_by_side({"ours": typist, "peer": Typist(peer, text, False)}, 100)
-        report("Edit to diagnostics, p50", p50(times["ours"]), "ms")
-        report("Edit to diagnostics, p95", p95(times["ours"]), "ms")
-        report("The same in ast-grep lsp, p50", p50(times["peer"]), "ms")
-        report("ast-grep lsp ÷ ours", p50(times["peer"]) / p50(times["ours"]), "×", "≥ 5")
+            rival = Typist(peer, text, is_incremental=False)
+            for name, edit in EDITS.items():
+                typist.aim(*edit)
+                rival.aim(*edit)
+                times = side_by_side({"ours": typist, "peer": rival}, 60)
+                report(f"Edit {name} to diagnostics, p50", p50(times["ours"]), "ms")
+                report("The same, p95", p95(times["ours"]), "ms")
+                report("The same in ast-grep lsp, p50", p50(times["peer"]), "ms")
+                report("ast-grep lsp ÷ ours", p50(times["peer"]) / p50(times["ours"]), "×", "≥ 5")
+        typist.aim(*EDITS[USUAL_EDIT])
 
-        typist.added = "    x = pickle.loads(\n"
-        broken = side_by_side({"": typist}, 100)[""][::2]
-        report("Edit to diagnostics when the edit breaks the syntax, p50", p50(broken), "ms")
-        typist.added = "    x = pickle\n"
-
-        places = {"a finding": (0, 8), "a definition": (typist.line, 10), "the first line": (0, 0)}
+        places = {
+            "a finding": (0, 8),
+            "a definition": (typist.method, 10),
+            "the first line": (0, 0),
+        }
         for name, place in places.items():
             assert ours.hover(FILE, *place)
             times = side_by_side({name: lambda place=place: ours.hover(FILE, *place)}, 100)
@@ -162,6 +175,12 @@ def typing(repo, text):
         ticks, faults = (
             now - then for now, then in zip(activity(ours.process.pid), before, strict=True)
         )
+        report(
+            "Idle: memory after all of the above",
+            resident_megabytes(ours.process.pid),
+            "MB",
+            "< 100",
+        )
         report("Idle: share of one core", ticks / os.sysconf("SC_CLK_TCK") / 5 * 100, "%")
         report("Idle: page faults of child processes", faults, "", "0")
 
@@ -169,7 +188,7 @@ def typing(repo, text):
         store_anchor(repo.project, rule, "tester")
         typist.base = len(ours.diagnostics(FILE, lambda found: len(found) > typist.base))
         structural = side_by_side({"": typist}, 30)[""]
-        report("Edit to diagnostics where a structural pattern matches, p50", p50(structural), "ms")
+        report("Edit to diagnostics where a pattern matches, p50", p50(structural), "ms")
         leaving = time.perf_counter()
     report("Exit after the client", (time.perf_counter() - leaving) * 1000, "ms", "< 2,000")
 

@@ -1,0 +1,69 @@
+"""Running one function in a short-lived process of low priority.
+
+A thread would hold the interpreter's lock against typing, and its memory would stay with us.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from anchorwatch.source.errors import AnchorwatchError
+
+T = TypeVar("T")
+
+# With -P, no module is taken from the folder that the editor started us in.
+_COMMAND = [sys.executable, "-P", "-c", f"import {__name__} as child; child.main()"]
+_NICENESS = 5
+
+
+class Child:
+    def __init__(self, on_progress: Callable[[int, int], object] = lambda done, total: None):
+        self._on_progress = on_progress
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def run(self, function: Callable[..., T], *arguments: Any) -> T:
+        """It blocks. The function is passed by name, and may call `report_progress`."""
+        pipe = subprocess.PIPE
+        with subprocess.Popen(_COMMAND, stdin=pipe, stdout=pipe, start_new_session=True) as process:
+            assert process.stdin is not None and process.stdout is not None
+            self._process = process
+            try:
+                process.stdin.write(pickle.dumps((function, arguments)))
+                process.stdin.close()
+                while (message := pickle.load(process.stdout))[0] == "progress":
+                    self._on_progress(*message[1])
+            except (EOFError, OSError, pickle.UnpicklingError):
+                raise AnchorwatchError("A worker failed.", "The server's log says why.") from None
+        if message[0] == "error":
+            raise AnchorwatchError(message[1])
+        result: T = message[1]
+        return result
+
+    def stop(self) -> None:
+        if self._process is not None and self._process.poll() is None:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGTERM)  # with a scan's own workers
+
+
+def report_progress(done: int, total: int) -> None:
+    _send("progress", (done, total))
+
+
+def main() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # With the server gone, end without a word.
+    os.nice(_NICENESS)
+    function, arguments = pickle.load(sys.stdin.buffer)
+    try:
+        _send("result", function(*arguments))
+    except (AnchorwatchError, OSError) as error:
+        _send("error", str(error))
+
+
+def _send(kind: str, value: object) -> None:
+    pickle.dump((kind, value), sys.stdout.buffer)
+    sys.stdout.buffer.flush()
