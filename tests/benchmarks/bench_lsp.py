@@ -200,7 +200,8 @@ def long_history(folder):
         path = "app.py" if number % 10 == 0 else f"other{number % 97}.py"
         body = "".join(f"def f{n}():\n    return {(number + 10 * n) // 500}\n\n" for n in range(50))
         commits.append(
-            f"commit refs/heads/main\ncommitter tester <tester@example.com> {10**9 + number} +0000\n"
+            "commit refs/heads/main\n"
+            f"committer tester <tester@example.com> {10**9 + number} +0000\n"
             f"data 6\nChange\nM 644 inline {path}\ndata {len(body)}\n{body}\n"
         )
     subprocess.run(
