@@ -74,8 +74,9 @@ def session(agent, root):
     return [*options, "-p", PROMPT], script
 
 
+# Gemini CLI's listing waits only briefly for a server; the last test here calls a tool through it.
 @pytest.mark.parametrize(
-    ("agent", "state"), [("claude", "Connected"), ("codex", "enabled"), ("gemini", "Connected")]
+    ("agent", "state"), [("claude", "Connected"), ("codex", "enabled"), ("gemini", "(stdio)")]
 )
 def test_the_server_is_listed(repo, agent, state):
     set_up(repo, agent)
