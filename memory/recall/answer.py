@@ -17,6 +17,7 @@ _KINDS = bytes.maketrans(
     (string.ascii_letters + string.digits + string.punctuation).encode() + bytes(range(128, 256)),
     b"a" * 26 + b"A" * 26 + b"0" * 10 + b"." * 32 + b"x" * 128,
 )
+_TOKEN_STARTS = (b" a", b".a", b"0a", b"xa", b"\na", b"a" * 6, b"a" * 9, b" 0", b"AAa", b"aAA")
 _FRAME_TOKENS = 18  # the braces, the keys and next_offset
 
 Shown = dict[str, Any]
@@ -89,8 +90,9 @@ def within_budget(answer: Recalled, offset: int, max_tokens: int) -> Recalled:
 def count_tokens(text: str) -> int:
     """An estimate that errs on the high side."""
     kinds = text.encode(errors="replace").translate(_KINDS)
-    short_runs = sum(kinds.count(run) for run in (b" a", b".a", b"0a", b"xa", b"\na", b"aaaaaa"))
+    short_runs = sum(map(kinds.count, _TOKEN_STARTS))
     dense = 0.7 * (kinds.count(b".") + kinds.count(b"0")) + 0.6 * kinds.count(b"x")
+    dense += 0.5 * (kinds.count(b" 0") + kinds.count(b"A0")) + 0.1 * kinds.count(b"xxxx")
     tokens = short_runs + dense + kinds.count(b"A") - kinds.count(b"AA")
     return math.ceil(max(tokens, len(kinds) / 4))
 

@@ -252,3 +252,16 @@ def test_the_shortlist_of_a_large_store_has_the_closest_eligible_vectors():
     closest = odd[np.argsort(-vectors.unit(odd) @ values[0])[:10]]
     shortlist = np.flatnonzero(vectors.shortlist(values[0], np.arange(8000) % 2 == 1))
     assert set(closest) <= set(shortlist) < set(odd)
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),  # as cl100k_base counts them
+    [
+        ("Retry the request when the token has expired.", 9),
+        ("1 2 3 4 5 6 7 8 9 0", 19),
+        ("if (a[i] !== b?.x) { return -1; }", 16),
+        ("認証トークンは十五分で失効する。", 18),
+    ],
+)
+def test_the_estimate_is_not_below_a_real_count(text, tokens):
+    assert tokens <= count_tokens(text) <= 2 * tokens
