@@ -25,7 +25,10 @@ from anchorwatch.source.files import write_atomically
 if TYPE_CHECKING:
     from anchorwatch.memory.recall.embedding import Embedder
 
-_NEEDS = f"A model needs {TOKENIZER_FILE} and one of: {', '.join(WEIGHT_FILES)}."
+_NEEDS = (
+    f"A model needs {TOKENIZER_FILE} and one of: {', '.join(WEIGHT_FILES)}. Name one that has"
+    " them, or convert it with `optimum-cli export onnx` and give that folder."
+)
 
 
 @dataclass(frozen=True)
@@ -97,22 +100,26 @@ def _download(name: str, folder: str) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
 
-    failure: Exception | None = None
-    for weights in WEIGHT_FILES:
+    def fetch(file: str) -> bool:
+        """False if the repository has no such file."""
         try:
-            for file in (TOKENIZER_FILE, weights):
-                hf_hub_download(name, file, local_dir=folder)
+            hf_hub_download(name, file, local_dir=folder)
         except Exception as error:  # the hub's client also lets its HTTP library's errors through
-            failure = failure or error
-            if not os.path.exists(os.path.join(folder, TOKENIZER_FILE)):
-                break
-        else:
-            return
-    reason = str(failure).strip().partition("\n")[0][:200]
-    raise BadInput(
-        f"Could not download {name} ({reason})",
-        f"Check the name and the network, or give a folder. {_NEEDS}",
-    )
+            cause = error.__cause__ or error
+            is_absent = getattr(getattr(cause, "response", None), "status_code", 0) == 404
+            if is_absent:
+                return False
+            reason = str(cause).strip().partition("\n")[0][:200]
+            raise BadInput(
+                f"Could not download {name} ({reason}).",
+                "Check the name and the network, or give a folder that holds the model.",
+            ) from error
+        return True
+
+    if not fetch(TOKENIZER_FILE):
+        raise BadInput(f"The hub has no model {name} with a {TOKENIZER_FILE}.", _NEEDS)
+    if not any(map(fetch, WEIGHT_FILES)):
+        raise BadInput(f"{name} has no ONNX weights.", _NEEDS)
 
 
 def _load(name: str) -> "Embedder":
