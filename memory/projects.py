@@ -126,7 +126,7 @@ def _identify(checkout: Checkout) -> int | None:
 
 
 def _first_commit(checkout: Checkout) -> str:
-    if not checkout.common_dir:
+    if not checkout.common_dir or _is_unborn(checkout):
         return ""
     mark = birthmark(checkout.common_dir)
     if mark and isinstance(cached := read_cache(f"first-commit-{mark}"), str):
@@ -137,6 +137,12 @@ def _first_commit(checkout: Checkout) -> str:
     if mark and commit:
         write_cache(f"first-commit-{mark}", commit)
     return commit
+
+
+def _is_unborn(checkout: Checkout) -> bool:
+    """Whether the branch plainly has no commit yet, which spares each write a run of git."""
+    places = (f"refs/heads/{checkout.branch()}", "packed-refs", "reftable")
+    return not any(os.path.exists(os.path.join(checkout.common_dir, one)) for one in places)
 
 
 def _main_root(checkout: Checkout) -> str:

@@ -1,6 +1,7 @@
 import shutil
 
 from anchorwatch.memory.projects import known_projects, locate
+from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.memory.store.database import writing
 from support import Repo
 
@@ -64,3 +65,17 @@ def test_a_plain_folder_stays_the_same_project_after_git_init(tmp_path):
 def test_looking_creates_no_store(repo, home):
     assert repo.project.id is None
     assert list(home.iterdir()) == []
+
+
+def test_writing_in_a_repository_without_commits_runs_no_git(repo, monkeypatch):
+    def first_commit():
+        with writing():
+            repo.project.register()
+        return select_rows("SELECT first_commit FROM clone")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("subprocess.run", None)
+        assert first_commit() == [("",)]
+    commit = repo.commit()
+    repo.git("pack-refs", "--all")
+    assert first_commit() == [(commit,)]
