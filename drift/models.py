@@ -2,7 +2,7 @@
 
 import peewee
 
-from anchorwatch.memory.store.database import RedactedJson, RedactedText, StoredModel
+from anchorwatch.memory.store.modelling import RedactedJson, RedactedText, StoredModel
 
 
 class AnchorRow(StoredModel):

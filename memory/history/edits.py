@@ -6,13 +6,8 @@ from dataclasses import dataclass
 import peewee
 
 from anchorwatch.memory.projects import Project
-from anchorwatch.memory.store.database import (
-    RedactedJson,
-    RedactedText,
-    StoredModel,
-    reading,
-    writing,
-)
+from anchorwatch.memory.store.database import reading, writing
+from anchorwatch.memory.store.modelling import RedactedJson, RedactedText, StoredModel
 from anchorwatch.memory.store.redaction import redact
 from anchorwatch.source.files import to_utf8
 

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from anchorwatch.memory.memories.drafts import clean_name
-from anchorwatch.memory.memories.models import Entity
 from anchorwatch.memory.memories.vocabulary import ENTITY_KINDS, choose
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import reading
@@ -50,9 +49,10 @@ def register_entity(name: str | None, kind: str | None = None) -> int | None:
     if known and kind == "other":
         return next(iter(known.values()))
     if "other" in known:
-        Entity.update(kind=kind).where(Entity.id == known["other"]).execute()
+        connection.execute("UPDATE entity SET kind = ? WHERE id = ?", (kind, known["other"]))
         return known["other"]
-    return int(Entity.insert(kind=kind, name=name, key=key).execute())
+    connection.execute("INSERT INTO entity (kind, name, key) VALUES (?, ?, ?)", (kind, name, key))
+    return connection.last_insert_rowid()
 
 
 def momentum_of(entity_ids: Iterable[int], now: float) -> dict[int, float]:
@@ -75,9 +75,7 @@ def list_entities(
     """The entities of every project, the liveliest first."""
     if limit < 1:
         raise BadInput(f"limit is {limit}.", "Send 1 or more.")
-    entities = Entity.select()
-    if kind:
-        entities = entities.where(Entity.kind == choose("kind", kind, ENTITY_KINDS))
+    kind = choose("kind", kind, ENTITY_KINDS) if kind else None
     layers: dict[int, dict[str, int]] = {}
     latest: dict[int, float] = {}
     with reading():
@@ -89,17 +87,20 @@ def list_entities(
             layers.setdefault(entity_id, {})[layer] = count
             latest[entity_id] = max(last, latest.get(entity_id, last))
         momentum = momentum_of(layers, time.time())
+        entities = connect().execute(
+            "SELECT id, name, kind FROM entity WHERE kind = coalesce(?, kind)", (kind,)
+        )
         summaries = [
             EntitySummary(
-                entity.name,
-                entity.kind,
-                sum(layers[entity.id].values()),
-                round(momentum[entity.id], 2),
-                layers[entity.id],
-                iso_time(latest[entity.id]),
+                name,
+                its_kind,
+                sum(layers[entity_id].values()),
+                round(momentum[entity_id], 2),
+                layers[entity_id],
+                iso_time(latest[entity_id]),
             )
-            for entity in entities
-            if entity.id in layers
+            for entity_id, name, its_kind in entities
+            if entity_id in layers
         ]
     summaries.sort(key=lambda summary: (-summary.momentum, -summary.memories, summary.name))
     return [summary for summary in summaries if summary.memories >= min_memories][:limit]

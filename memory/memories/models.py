@@ -3,7 +3,7 @@
 import peewee
 
 from anchorwatch.memory.memories.vocabulary import PIN_IMPORTANCE
-from anchorwatch.memory.store.database import RedactedJson, RedactedText, StoredModel
+from anchorwatch.memory.store.modelling import RedactedJson, RedactedText, StoredModel
 from anchorwatch.source.errors import NotFound
 
 

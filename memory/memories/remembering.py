@@ -7,11 +7,9 @@ from typing import Any
 
 from anchorwatch.memory.caveats.indexing import note_code
 from anchorwatch.memory.facts.indexing import link_evidence
-from anchorwatch.memory.memories.content import content_text
+from anchorwatch.memory.memories.content import content_fields, content_text
 from anchorwatch.memory.memories.drafts import Draft, draft_row
-from anchorwatch.memory.memories.editing import apply_supersedes, update_memory
 from anchorwatch.memory.memories.entities import register_entity
-from anchorwatch.memory.memories.models import find_memory
 from anchorwatch.memory.memories.repeats import exact_repeat, similar_by_words
 from anchorwatch.memory.memories.storing import insert_row, is_known
 from anchorwatch.memory.memories.vocabulary import choose
@@ -82,7 +80,10 @@ def remember(
         if meaning:
             meaning.store(memory_id)
             similar = meaning.similar | similar
-        apply_supersedes(memory_id, row["content"])
+        if "supersedes_id" in content_fields(row["content"]):
+            from anchorwatch.memory.memories.editing import apply_supersedes
+
+            apply_supersedes(memory_id, row["content"])
         link_evidence(memory_id, row["content"])
         warm(actor, [memory_id])
         closest = _closest(similar) if similar else []
@@ -93,6 +94,10 @@ def remember(
 
 def _reinforce(memory_id: int, row: dict[str, Any], draft: Draft) -> None:
     """A repeat may add tags, raise the importance and bring a memory back from the archive."""
+    # Editing needs peewee, whose import would be a third of a plain `remember` command.
+    from anchorwatch.memory.memories.editing import update_memory
+    from anchorwatch.memory.memories.models import find_memory
+
     memory = find_memory(memory_id)
     tags = list(dict.fromkeys([*memory.tags, *json.loads(row["tags"])]))
     importance = max(memory.importance, draft.importance or 0)

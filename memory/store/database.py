@@ -1,17 +1,12 @@
-"""peewee on the thread's connection. Every query runs inside `reading()` or `writing()`."""
+"""Transactions on the thread's connection. Every query runs inside `reading()` or `writing()`."""
 
-import json
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
 
 import apsw
-import peewee
-from playhouse.apsw_ext import APSWDatabase
 
 from anchorwatch.memory.store.connection import Settings, connect, explain
-from anchorwatch.memory.store.redaction import redact, redact_values
-from anchorwatch.source.errors import StoreError
+from anchorwatch.source.errors import AnchorwatchError, StoreError
 
 # Anything else, such as a broken constraint, is a fault of ours and keeps its traceback.
 _FILE_ERRORS = (
@@ -25,40 +20,6 @@ _FILE_ERRORS = (
     apsw.PermissionsError,
     apsw.ReadOnlyError,
 )
-
-
-class _SharedConnectionDatabase(APSWDatabase):  # type: ignore[misc]  # playhouse has no stubs
-    def _connect(self) -> apsw.Connection:
-        return connect()
-
-    def _close(self, conn: apsw.Connection) -> None:
-        """The connection module decides when a connection ends."""
-
-
-database = _SharedConnectionDatabase("anchorwatch", autoconnect=False)
-
-
-class StoredModel(peewee.Model):
-    class Meta:
-        database = database
-        legacy_table_names = False
-
-
-class RedactedText(peewee.TextField):
-    """The column type for text that people or agents wrote."""
-
-    def db_value(self, value: Any) -> Any:
-        return value if value is None else redact(str(value))
-
-
-class RedactedJson(peewee.TextField):
-    """The column type for lists and objects of such text."""
-
-    def db_value(self, value: Any) -> Any:
-        return value if value is None else json.dumps(redact_values(value), ensure_ascii=False)
-
-    def python_value(self, value: Any) -> Any:
-        return value if value is None else json.loads(value)
 
 
 def reading() -> AbstractContextManager[None]:
@@ -95,16 +56,18 @@ def _transaction(write: bool) -> Iterator[None]:
             raise RuntimeError("writing() inside reading()")
         yield
         return
-    if database.is_closed() or database.connection() is not connection:
-        database.close()
-        database.connect()
     try:
-        with database.atomic("IMMEDIATE" if write else "DEFERRED"):
+        connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        try:
             yield
-    except (apsw.Error, peewee.PeeweeException) as error:
-        cause: BaseException | None = error
+            connection.execute("COMMIT")
+        finally:
+            if connection.in_transaction:
+                connection.execute("ROLLBACK")
+    except Exception as error:
+        cause: BaseException | None = error  # peewee wraps the errors of APSW
         while cause is not None and not isinstance(cause, _FILE_ERRORS):
             cause = cause.__context__
-        if cause is None:
+        if cause is None or isinstance(error, AnchorwatchError):
             raise
         raise explain(cause) from error

@@ -24,3 +24,10 @@ def test_a_listing_imports_no_model(repo, monkeypatch):
     for arguments in (["remember", "A note"], ["recall"], ["stats"]):
         imports = repo.run(*arguments).stderr
         assert "apsw" in imports and "numpy" not in imports
+
+
+def test_simple_commands_load_no_heavy_library(repo, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    for command in (["remember", "--entity", "Acme", "needle"], ["recall"], ["stats"]):
+        imported = set(repo.run(*command).stderr.split())
+        assert "apsw" in imported and not imported & {"peewee", "numpy", "rich", "subprocess"}
