@@ -9,6 +9,7 @@ from anchorwatch.cli.output import styled
 from anchorwatch.mapping.blueprint import columns_of, tone_of
 from anchorwatch.mapping.labels import translator
 from anchorwatch.mapping.model import STRENGTHS, Node, ProductMap
+from anchorwatch.mapping.reality.kinds import claim_of
 from anchorwatch.mapping.reality.results import CheckResult
 from anchorwatch.mapping.reality.verdicts import NodeVerdict
 
@@ -42,6 +43,8 @@ class MapView:
             self._line(1, answer["match_reason"], dim=True)
             for failed in answer["failed"]:
                 self._line(1, f"✗ {failed}", fg="red")
+            for undecided in answer["undecided"]:
+                self._line(1, f"? {undecided}", fg="yellow")
             self.blast_radius(node)
 
     def blast_radius(self, node: Node) -> None:
@@ -177,9 +180,11 @@ class MapView:
     def _evidence(self, depth: int, verdict: NodeVerdict, results: list[CheckResult]) -> None:
         for result in results:
             check = result.check
-            click.echo(f"{'  ' * depth}{_mark(_RESULT_TONES[result.ok])} {styled(check.claim)}")
+            claim = styled(claim_of(check, self.lang))
+            click.echo(f"{'  ' * depth}{_mark(_RESULT_TONES[result.ok])} {claim}")
             source = f"{self.map.path}:{check.line}"
-            self._line(depth + 2, f"{result.place}: {result.detail(self.lang)}  ({source})")
+            place = "" if result.error else f"{result.place}: "
+            self._line(depth + 2, f"{place}{result.detail(self.lang)}  ({source})")
             for one in result.evidence:
                 self._line(depth + 2, f"{one.path}:{one.line} │ {one.text}", dim=True)
         self._field(depth, "expected", verdict.node.expected)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from anchorwatch.mapping.labels import translator
 from anchorwatch.mapping.locating import REASONS, Match
 from anchorwatch.mapping.model import STRENGTHS, Node, ProductMap
+from anchorwatch.mapping.reality.kinds import claim_of
 from anchorwatch.mapping.reality.results import CheckResult
 from anchorwatch.mapping.reality.verdicts import NodeVerdict, reconcile
 from anchorwatch.memory.projects import Project
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from anchorwatch.mapping.triage import Triage
 
 Answer = dict[str, Any]
+_PARTNER_FILES = 3
 
 
 def map_answer(product_map: ProductMap, verdicts: Mapping[str, NodeVerdict], lang: str) -> Answer:
@@ -80,9 +82,13 @@ def blast_answer(product_map: ProductMap, node: Node) -> dict[str, list[str]]:
 
 
 def where_answer(
-    project: Project, product_map: ProductMap, matches: list[Match], lang: str = "en"
+    project: Project,
+    product_map: ProductMap,
+    matches: list[Match],
+    lang: str = "en",
+    quick: bool = False,
 ) -> Answer:
-    verdicts = reconcile(project, product_map, [match.node for match in matches], quick=True)
+    verdicts = reconcile(project, product_map, [match.node for match in matches], quick=quick)
     say = translator(lang)
     nodes = []
     for match in matches:
@@ -96,11 +102,20 @@ def where_answer(
                 "status": node.status,
                 "live_verdict": verdict.live_verdict,
                 "match_reason": say(REASONS[match.reason], subject=match.subject),
-                "failed": [f"{one.check.claim} ({one.place})" for one in verdict.failed],
+                "needs_attention": verdict.needs_attention,
+                "failed": [f"{claim_of(one.check, lang)} ({one.place})" for one in verdict.failed],
+                "undecided": [
+                    f"{claim_of(one.check, lang)} ({one.detail(lang)})" for one in verdict.undecided
+                ],
+                "fix": node.fixes if verdict.needs_attention else [],
                 "blast_radius": blast_answer(product_map, node),
             }
         )
-    return {"project": product_map.project, "nodes": nodes}
+    partners = [near.node for match in matches for near in product_map.blast_radius(match.node)]
+    files = {
+        one.id: one.territory.files[:_PARTNER_FILES] for one in partners if one.territory.files
+    }
+    return {"project": product_map.project, "nodes": nodes, "partner_files": files}
 
 
 def affects_answer(product_map: ProductMap, node: Node) -> Answer:
@@ -141,7 +156,7 @@ def status_answer(product_map: ProductMap, triage: "Triage", lang: str) -> Answe
 def _check_answer(result: CheckResult, lang: str) -> Answer:
     check, evidence = result.check, result.evidence
     return {
-        "claim": check.claim,
+        "claim": claim_of(check, lang),
         "kind": check.kind,
         "ok": result.ok,
         "detail": result.detail(lang),

@@ -24,6 +24,12 @@ JAPANESE = {
     "no stage": "段階なし",
     # Outcomes of checks
     "{place} exists": "{place} があります",
+    "{place} is gone": "{place} は削除済みです",
+    "{place} has {sought}": "{place} に {sought} があります",
+    "{place} is free of {sought}": "{place} に {sought} はありません",
+    "{place} holds no code: name a document with path": (
+        "{place} にコードがありません。文書は path で指定します"
+    ),
     "{place} does not exist": "{place} がありません",
     "found {sought}": "{sought} が見つかりました",
     "{sought} not found": "{sought} が見つかりません",

@@ -5,6 +5,7 @@ import os
 import re
 import time
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from anchorwatch.mapping.model import Node, ProductMap
@@ -27,6 +28,7 @@ REASONS = {
     "topic": "it speaks of {subject}",
     "id": "named by its id",
 }
+_PLACE_IN_FILE = re.compile(r"(?::\d+){1,2}:?$|::[\w.]+$")  # as compilers and `why` write it
 _ENDING = re.compile(r"(?<=\w{3})(?:ation|ing|ed|es|s|e)$")
 
 
@@ -37,13 +39,31 @@ class Match:
     subject: str = ""
 
 
-def locate_target(project: Project, product_map: ProductMap, target: str, cwd: str) -> list[Match]:
-    """Take what a person typed as a file, a node's id or a topic, whichever it is."""
-    if not target.strip():
+def locate_targets(
+    project: Project, product_map: ProductMap, targets: Sequence[str], cwd: str
+) -> list[Match]:
+    """Take what a person typed as files, ids of nodes or a topic, whichever it is."""
+    typed = " ".join(targets).strip()
+    if not typed:
         return locate_recent(project, product_map)
+    if (whole := _locate_named(project, product_map, typed, cwd)) is not None:
+        return whole
+    each = [_locate_named(project, product_map, target, cwd) for target in targets]
+    if None in each:
+        return locate_topic(product_map, typed)
+    first: dict[Node, Match] = {}
+    for match in (match for matches in each for match in matches or ()):
+        first.setdefault(match.node, match)
+    return list(first.values())
+
+
+def _locate_named(
+    project: Project, product_map: ProductMap, target: str, cwd: str
+) -> list[Match] | None:
+    """None when the target is neither an id nor a file."""
     if target in product_map.nodes:
         return [Match(product_map.nodes[target], "id")]
-    typed = target.replace("\\", "/")
+    typed = _PLACE_IN_FILE.sub("", target.replace("\\", "/")) or target
     places = [os.path.join(base, typed) for base in (cwd, project.root)]
     if existing := next((place for place in places if os.path.exists(place)), None):
         return locate_path(project, product_map, existing)
@@ -52,7 +72,7 @@ def locate_target(project: Project, product_map: ProductMap, target: str, cwd: s
             return planned
         if "/" in typed and "." in typed:
             return []  # a file to come, and no topic
-    return locate_topic(product_map, target)
+    return None
 
 
 def locate_path(project: Project, product_map: ProductMap, path: str) -> list[Match]:
@@ -78,7 +98,7 @@ def locate_topic(product_map: ProductMap, topic: str) -> list[Match]:
     }
     best = sorted(scores, key=lambda node: -scores[node])[:MAX_MATCHES]
     return [
-        Match(node, "topic", ", ".join(asked[word] for word in weights[node]))
+        Match(node, "topic", _as_typed([asked[word] for word in weights[node]], topic))
         for node in best
         if scores[node] >= scores[best[0]] / 4
     ]
@@ -100,6 +120,11 @@ def locate_recent(project: Project, product_map: ProductMap) -> list[Match]:
         logged = _git_paths(project, *log, "--no-renames")
         matches = _locate_files(product_map, logged[:MAX_RECENT_FILES])
     return matches[:MAX_MATCHES]
+
+
+def _as_typed(words: list[str], topic: str) -> str:
+    """The search also joins an identifier's parts into words that nobody wrote."""
+    return ", ".join([word for word in words if word in topic.casefold()] or words)
 
 
 def _locate_files(product_map: ProductMap, paths: list[str]) -> list[Match]:

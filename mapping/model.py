@@ -1,5 +1,6 @@
 """The product map: stages, nodes with their checks, and the edges that changes spread along."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -18,15 +19,6 @@ USUAL_STAGES = {  # each with its Japanese label
 }
 LAYERS = ("surface", "implementation")
 STATUSES = ("active", "experiment", "commitment", "planned", "paused", "suspect", "future_thesis")
-CHECK_KINDS = (
-    "signal_present",
-    "signal_absent",
-    "regex_present",
-    "regex_absent",
-    "file_present",
-    "file_absent",
-    "section_contains",
-)
 STRENGTHS = {"hard": "must fix together", "soft": "should align", "watch": "fyi"}
 EDGE_TYPES = {  # with the strength that each has by default
     "must-stay-consistent-with": "hard",
@@ -48,12 +40,14 @@ class Stage:
 class Check:
     line: int
     claim: str
-    kind: str
+    kind: str  # a key of `kinds.KINDS`
     path: str = ""  # one file, comments included; when empty, the code beneath `folder`
     folder: str = ""  # empty for the whole project
     signals: list[str] = field(default_factory=list)
     pattern: str = ""
     section: str = ""
+    states_claim: bool = True  # False when `claim` was made from its keys
+    is_rooted: bool = False  # its place was written with a leading slash
     error: str = ""  # why it cannot run. It stays, so that its node is not called verified.
 
     @property
@@ -130,11 +124,12 @@ class ProductMap:
     extra: dict[str, Any] = field(default_factory=dict)
     is_readable: bool = True  # False when nothing could be loaded; `problems` says why
 
-    def node(self, node_id: str) -> Node:
+    def node(self, node_id: str, related: Sequence[str] = ()) -> Node:
+        """`related` are ids to offer when no id is spelled nearly so."""
         if node_id not in self.nodes:
             from difflib import get_close_matches
 
-            close = get_close_matches(node_id[:200], self.nodes, 3)
+            close = get_close_matches(node_id[:200], self.nodes, 3) or related[:3]
             hint = f"Did you mean {' or '.join(close)}?" if close else ""
             raise NotFound(
                 f"No node {node_id[:80]!r} in {self.path}.",
@@ -144,6 +139,14 @@ class ProductMap:
 
     def stage_label(self, node: Node) -> str:
         return self._stage_labels.get(node.stage, node.stage)
+
+    def label_stages_in(self, lang: str) -> None:
+        """Translate the usual stages, where the map gives them no label of its own."""
+        if lang == "ja":
+            self.stages = [
+                Stage(one.id, USUAL_STAGES.get(one.id, one.id)) if one.label == one.id else one
+                for one in self.stages
+            ]
 
     def nodes_of(self, path: str) -> list[Node]:
         """The nodes that a file belongs to. The path is relative to the project root."""

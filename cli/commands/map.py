@@ -2,7 +2,7 @@ import functools
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import click
@@ -12,7 +12,7 @@ from anchorwatch.cli.output import current_project, json_option, styled
 from anchorwatch.mapping import answers
 from anchorwatch.mapping.blueprint import to_mermaid
 from anchorwatch.mapping.labels import LANGUAGES
-from anchorwatch.mapping.locating import locate_target
+from anchorwatch.mapping.locating import Match, locate_targets
 from anchorwatch.mapping.mapfile.loading import require_map
 from anchorwatch.mapping.model import Node, ProductMap
 from anchorwatch.mapping.reality.verdicts import NodeVerdict, reconcile
@@ -44,6 +44,7 @@ class Request:
     @functools.cached_property
     def map(self) -> ProductMap:
         product_map = require_map(self.project, self.file)
+        product_map.label_stages_in(self.lang)
         for problem in product_map.problems[:_SHOWN_PROBLEMS]:
             click.echo(styled(str(problem), fg="yellow"), err=True)
         return product_map
@@ -58,12 +59,17 @@ class Request:
     def nodes(self, verdicts: Iterable[NodeVerdict]) -> list[answers.Answer]:
         return answers.node_answers(self.map, verdicts, self.lang)
 
-    def find(self, target: str) -> list[Node]:
-        matches = locate_target(self.project, self.map, target, os.getcwd())
-        # A guess from loose words would hide a mistyped id.
-        found = [match.node for match in matches if match.reason != "topic" or " " in target]
-        is_file = not target or os.path.exists(target)
-        return found if found or is_file else [self.map.node(target)]
+    def locate(self, targets: Sequence[str]) -> list[Match]:
+        return locate_targets(self.project, self.map, targets, os.getcwd())
+
+    def find(self, targets: Sequence[str]) -> list[Node]:
+        """A guess from one loose word would hide a mistyped id, so it is only offered."""
+        matches, typed = self.locate(targets), " ".join(targets)
+        if found := [match.node for match in matches if match.reason != "topic" or " " in typed]:
+            return found
+        if all(os.path.exists(target) for target in targets):
+            return []
+        return [self.map.node(typed, [match.node.id for match in matches])]
 
     def print_json(self, answer: answers.Answer) -> None:
         """Nulls and empty lists stay: a `live_verdict` of null is an answer."""
@@ -90,18 +96,20 @@ def _project_for(file: str) -> Project:
 @click.group("map")
 @_file_option
 @_lang_option
-def command(file: str | None, lang: str | None) -> None:
+@json_option
+def command(file: str | None, lang: str | None, as_json: bool) -> None:
     """The product map: where you are, and what else must move."""
 
 
 def _subcommand(name: str) -> Callable[[Callable[..., None]], click.Command]:
-    """`--file` and `--lang` may stand before the subcommand or after it."""
+    """`--file`, `--lang` and `--json` may stand before the subcommand or after it."""
 
     def register(run: Callable[..., None]) -> click.Command:
         @functools.wraps(run)
         def start(file: str | None, lang: str | None, as_json: bool, **arguments: Any) -> None:
             group = click.get_current_context().parent
             given = group.params if group else {}
+            as_json = as_json or given["as_json"]
             run(Request(file or given["file"], lang or given["lang"], as_json), **arguments)
 
         return command.command(name)(_file_option(_lang_option(json_option(start))))
@@ -112,9 +120,9 @@ def _subcommand(name: str) -> Callable[[Callable[..., None]], click.Command]:
 @_subcommand("where")
 @click.argument("target", nargs=-1)
 def where(request: Request, target: tuple[str, ...]) -> None:
-    """Place a file or a topic on the map; with neither, the recent edits."""
-    matches = locate_target(request.project, request.map, " ".join(target), os.getcwd())
-    answer = answers.where_answer(request.project, request.map, matches, request.lang)
+    """Place files or a topic on the map; with neither, the recent edits."""
+    matches = request.locate(target)
+    answer = answers.where_answer(request.project, request.map, matches, request.lang, quick=True)
     if request.as_json:
         request.print_json(answer)
     else:
@@ -122,10 +130,10 @@ def where(request: Request, target: tuple[str, ...]) -> None:
 
 
 @_subcommand("affects")
-@click.argument("target", default="")
+@click.argument("target", nargs=-1)
 @click.option("--since", metavar="REF", help="Read the diff from where this branch left REF.")
-def affects(request: Request, target: str, since: str | None) -> None:
-    """Show what must move with a node or a file.
+def affects(request: Request, target: tuple[str, ...], since: str | None) -> None:
+    """Show what must move with nodes or files.
 
     With --since, exit with 1 when a must-fix-together partner of a change did not change.
     """
@@ -156,7 +164,7 @@ def _affects_since(request: Request, ref: str) -> None:
 @click.argument("node")
 def explain(request: Request, node: str) -> None:
     """Show a node's declared status, reality's verdict, the evidence and the fixes."""
-    [found, *_] = request.find(node) or [request.map.node(node)]
+    [found, *_] = request.find([node]) or [request.map.node(node)]
     verdicts = reconcile(request.project, request.map, [found], max_evidence=_EXPLAINED_EVIDENCE)
     if request.as_json:
         request.print_json(request.nodes(verdicts.values())[0])

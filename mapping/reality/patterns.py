@@ -1,31 +1,102 @@
-"""The regexes of checks. RE2 runs them, so that no pattern can take more than linear time."""
+"""The regexes of checks.
 
-import re
-from collections.abc import Sequence
+RE2 runs them in linear time. One that needs look-around or a back-reference is run by `regex`
+against a time limit, and only on the lines where RE2 finds the rest of it.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import re2
 
 from anchorwatch.mapping.model import Check
+from anchorwatch.mapping.reality.dialect import Dialect
 from anchorwatch.source.errors import BadInput
 
+Span = tuple[int, int]
+MAX_PATTERN_LENGTH = 10_000
+MAX_SECONDS = 1.0  # of backtracking, for one check over all of its files
+_MAX_EXPANSION = 10_000  # `regex` writes counted repeats out when it compiles
 _SET_MEMORY = 64 * 1024 * 1024
 
 
-@lru_cache(maxsize=1024)
-def compile_pattern(pattern: str) -> Any:
-    """A regex over bytes, in any case. It stays within a line unless it spells out a line break."""
-    options = _options()
-    options.never_nl = "\\n" not in pattern and "\n" not in pattern
-    try:
-        return re2.compile(_source(pattern), options)
-    except re2.error as error:
-        reason = error.args[0].decode(errors="replace")[:200]
-        raise BadInput(
-            f"Bad regex {pattern[:80]!r}: {reason}.",
-            "Patterns use RE2's syntax, which has no look-around and no back-references.",
-        ) from None
+class TooSlow(BadInput):
+    def __init__(self) -> None:
+        super().__init__(
+            f"The pattern was stopped after {MAX_SECONDS:g} s.",
+            "Take out its nested repeats, or its look-around and back-references.",
+        )
+
+
+@dataclass
+class Allowance:
+    """The time that a check has left for backtracking."""
+
+    seconds: float = MAX_SECONDS
+
+
+class Pattern:
+    """Matches in any case, on each trimmed line, unless it spells out a line break."""
+
+    def __init__(self, pattern: str) -> None:
+        if len(pattern) > MAX_PATTERN_LENGTH:
+            raise BadInput(f"The pattern is over {MAX_PATTERN_LENGTH:,} characters.", "Split it.")
+        dialect = Dialect(pattern)
+        self._spans_lines = dialect.spans_lines
+        self._indent = b"" if dialect.spells_blank_at("^") else b" \t"
+        self._tail = b"\r" if dialect.spells_blank_at("$") else b" \t\r"
+        self._linear = _compile(dialect.for_re2())
+        self._backtracking: Any = None if self._linear else _compile_backtracking(pattern, dialect)
+        self.loose = dialect.loosened()
+        self._finder = _compile(self.loose, never_nl=not self._spans_lines)
+        if self._finder is None:
+            self.loose, self._finder = b"", _compile(b"")
+
+    def spans(self, data: bytes, allowance: Allowance) -> Iterator[Span]:
+        for start, end in self._stretches(data):
+            text = data[start:end]
+            if self._linear:
+                found = (match.span() for match in self._linear.finditer(text))
+            else:
+                found = self._backtrack(text, allowance)
+            yield from ((start + first, start + last) for first, last in found)
+
+    def _stretches(self, data: bytes) -> Iterator[Span]:
+        """The parts of a file that are worth matching."""
+        end = -1
+        while end + 1 < len(data) and (hit := self._finder.search(data, end + 1)):
+            if self._spans_lines:
+                yield 0, len(data)
+                return
+            start = data.rfind(b"\n", 0, hit.start()) + 1
+            end = data.find(b"\n", hit.start()) % (len(data) + 1)
+            line = data[start:end].rstrip(self._tail)
+            if trimmed := line.lstrip(self._indent):
+                yield start + len(line) - len(trimmed), start + len(line)
+
+    def _backtrack(self, data: bytes, allowance: Allowance) -> Iterator[Span]:
+        text = data.decode(errors="surrogateescape")
+        position = known = offset = 0  # `offset` is `known` in bytes
+        while position <= len(text):
+            started = time.thread_time()
+            try:
+                match = self._backtracking.search(text, position, timeout=max(allowance.seconds, 0))
+            except (TimeoutError, MemoryError):
+                raise TooSlow from None
+            allowance.seconds -= time.thread_time() - started
+            if allowance.seconds <= 0:
+                raise TooSlow
+            if match is None:
+                return
+            offset += _size(text[known : match.start()])
+            known, position = match.start(), max(match.end(), match.start() + 1)
+            yield offset, offset + _size(match[0])
+
+
+compile_pattern = lru_cache(maxsize=1024)(Pattern)
 
 
 class Sieve:
@@ -39,7 +110,7 @@ class Sieve:
         try:
             for check in checks:
                 terms = b"|".join(map(_necessary_part, check.signals))
-                self._set.Add(terms or _source(check.pattern))
+                self._set.Add(terms or compile_pattern(check.pattern).loose)
             # A set that runs out of memory reports no match. This entry tells that case apart.
             self._set.Add(rb"\A")
             self._set.Compile()
@@ -68,13 +139,32 @@ def _options() -> Any:
     return options
 
 
-def _source(pattern: str) -> bytes:
-    """Maps written for linksee-memory use JavaScript's escapes, and match on trimmed lines."""
-    pattern = re.sub(
-        r"\\u([0-9a-fA-F]{4})|\\.", lambda m: rf"\x{{{m[1]}}}" if m[1] else m[0], pattern
+def _compile(source: bytes, never_nl: bool = False) -> Any:
+    """None for what RE2 cannot express."""
+    options = _options()
+    options.never_nl = never_nl
+    try:
+        return re2.compile(source, options)
+    except re2.error:
+        return None
+
+
+def _compile_backtracking(pattern: str, dialect: Dialect) -> Any:
+    import regex
+
+    reason = "its counted repeats are too large"
+    try:
+        if dialect.expansion <= _MAX_EXPANSION:
+            return regex.compile(dialect.for_backtracking(), regex.IGNORECASE | regex.MULTILINE)
+    except regex.error as error:
+        reason = error.msg[:200]
+    except (RecursionError, ValueError, KeyError):
+        reason = "it is nested too deeply, or its flags conflict"
+    raise BadInput(
+        f"Bad regex /{pattern[:80]}/: {reason}.",
+        "Put a backslash before a sign that is meant as text.",
     )
-    if pattern.startswith("^"):
-        pattern = r"^[ \t]*" + pattern[1:]
-    if pattern.endswith("$") and not pattern.endswith("\\$"):
-        pattern = pattern[:-1] + r"[ \t\r]*$"
-    return f"(?m){pattern}".encode(errors="replace")
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="surrogateescape"))

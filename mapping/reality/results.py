@@ -1,6 +1,8 @@
 """What running a check gives."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from anchorwatch.mapping.labels import translator
 from anchorwatch.mapping.model import Check
@@ -42,6 +44,18 @@ class CheckResult:
     outcome: str = ""  # a label with {sought}, {place} and {section}
     evidence: list[Evidence] = field(default_factory=list)
     error: str = ""  # set when the check, or its file, needs repair
+    wanted: int = 1  # pieces of evidence
+
+    def note(self, source: SourceFile, spans: Iterator[tuple[int, int]]) -> bool:
+        """Keep the evidence, and say whether there is enough."""
+        for start, end in islice(spans, self.wanted - len(self.evidence)):
+            self.evidence.append(Evidence.at(source, start, end))
+        return len(self.evidence) >= self.wanted
+
+    def conclude(self, when_missing: str) -> None:
+        """End a search that has seen enough, or everything."""
+        self.ok = bool(self.evidence) != self.check.forbids
+        self.outcome = "found {sought}" if self.evidence else when_missing
 
     @property
     def place(self) -> str:

@@ -1,20 +1,20 @@
 """What reality says of each node. Every door shows the state that is derived here."""
 
-import os
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
 
 from anchorwatch.mapping.model import Node, ProductMap
+from anchorwatch.mapping.reality.files import is_code_file
+from anchorwatch.mapping.reality.matching import Matcher
+from anchorwatch.mapping.reality.patterns import TooSlow
 from anchorwatch.mapping.reality.results import CheckResult, Evidence
-from anchorwatch.mapping.reality.scanning import Scan, is_code_file, matches_in
+from anchorwatch.mapping.reality.scanning import Scan
 from anchorwatch.mapping.territory import is_within
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.syntax import SourceFile
 
-QUICK_BUDGET = 512 * 1024  # bytes of code that a look-up may search
-_LARGE_INDEX = 300 * 1024  # about 3,000 files
 MAX_FAILURES_IN_FILE = 100  # for each check
 
 
@@ -31,6 +31,10 @@ class NodeVerdict:
     @property
     def broken(self) -> list[CheckResult]:
         return [result for result in self.results if result.error]
+
+    @property
+    def undecided(self) -> list[CheckResult]:
+        return [result for result in self.results if result.ok is None]
 
     @property
     def live_verdict(self) -> str | None:
@@ -88,8 +92,7 @@ def reconcile(
     With `quick`, a `dir` check that a little reading does not settle is left undecided.
     """
     chosen = list(product_map.nodes.values() if nodes is None else nodes)
-    budget = _quick_budget(project) if quick else float("inf")
-    scan = Scan(project.checkout, product_map.path, buffers or {}, max_evidence, budget)
+    scan = Scan(project.checkout, product_map.path, buffers or {}, max_evidence, quick)
     results = scan.run(check for node in chosen for check in node.checks)
     today = time.strftime("%Y-%m-%d")
     return {
@@ -112,18 +115,14 @@ def failures_in(project: Project, product_map: ProductMap, source: SourceFile) -
             if check.path == source.path:
                 result = scan.run([check])[check]
             elif check.forbids and is_code and not (check.path or check.error):
-                spans = matches_in(check, source) if is_within(source.path, check.folder) else ()
-                found = [Evidence.at(source, *s) for s in islice(spans, MAX_FAILURES_IN_FILE)]
-                result = CheckResult(check, not found, "found {sought}", found)
+                result = CheckResult(check, wanted=MAX_FAILURES_IN_FILE)
+                if is_within(source.path, check.folder):
+                    with suppress(TooSlow):  # It is reported on the check's own line.
+                        result.note(source, Matcher(check).in_code(source))
+                result.conclude("")
             else:
                 continue
             if result.ok is False:
                 evidence = result.evidence or [Evidence.at(source, 0, 0)]
                 failures += [Failure(node, result, one) for one in evidence]
     return failures
-
-
-def _quick_budget(project: Project) -> int:
-    """Nothing in a large repository, where listing the files would take most of the time."""
-    index = os.path.join(project.checkout.git_dir or project.root, "index")
-    return 0 if os.path.isfile(index) and os.path.getsize(index) > _LARGE_INDEX else QUICK_BUDGET

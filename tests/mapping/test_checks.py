@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from anchorwatch.mapping.mapfile.loading import load_map
 from anchorwatch.mapping.model import Check
-from anchorwatch.mapping.reality import scanning
+from anchorwatch.mapping.reality import files as reading
+from anchorwatch.mapping.reality import quick
 from anchorwatch.mapping.reality.patterns import Sieve
 from anchorwatch.mapping.reality.verdicts import failures_in, reconcile
 from anchorwatch.source.syntax import SourceFile
@@ -65,6 +66,12 @@ def verdict(repo, files, *checks, **options):
         ("kind: regex_present, dir: src2, pattern: 'sibling.*soon'", False, "src2"),
         ("kind: regex_present, dir: src2, pattern: 'sibling.*'", True, "src2/b.js:1"),
         ("kind: regex_present, dir: src, pattern: '('", None, "src"),
+        ("kind: regex_present, dir: src2, pattern: '(?<=; )sib.*(?=soon)'", False, "src2"),
+        ("kind: regex_present, dir: src2, pattern: '(?<=; )sib.*'", True, "src2/b.js:1"),
+        ("kind: signal_absent, signal: installed", True, "."),
+        ("kind: signal_present, dir: /src, signal: export_csv", True, "src/a.py:4"),
+        ("kind: file_present, path: /G.md", True, "G.md"),
+        ("kind: file_present, path: /src/b.py", False, "src/b.py"),
         ("kind: file_present, path: src/a.py", True, "src/a.py"),
         ("kind: file_present, path: src/b.py", False, "src/b.py"),
         ("kind: file_absent, path: src", False, "src"),
@@ -82,6 +89,7 @@ def test_check(repo, check, ok, place):
         "src/notes.md": "prose",
         "src2/b.js": b"'caf\xe9'; sibling() // soon",
         "dist/c.js": "built()",
+        "node_modules/d/d.js": "installed()",
         ".gitignore": "dist/",
         "G.md": GUIDE,
     }
@@ -108,8 +116,8 @@ def test_checks_cannot_read_outside_the_project(repo, tmp_path, place):
 
 
 def test_each_file_is_read_once(repo, monkeypatch):
-    read, real = [], scanning.read_source
-    monkeypatch.setattr(scanning, "read_source", lambda path: read.append(path) or real(path))
+    read, real = [], reading.read_source
+    monkeypatch.setattr(reading, "read_source", lambda path: read.append(path) or real(path))
     checks = [
         f"kind: {kind}, {place}"
         for kind in ("signal_absent, signal: x", "regex_absent, pattern: y")
@@ -124,6 +132,31 @@ def test_a_quick_look_leaves_a_long_search_undecided(repo):
     check = "kind: signal_absent, signal: pickle"
     assert verdict(repo, files, check, quick=True).live_verdict is None
     assert verdict(repo, files, check).live_verdict == "divergence"
+
+
+def test_a_quick_look_in_a_large_repository_settles_the_small_folders(repo, monkeypatch):
+    monkeypatch.setattr(quick, "_LARGE_INDEX", 0)
+    repo.commit({"small/a.py": "x = 1"} | {f"large/{n}.py": "x = 1" for n in range(401)})
+    checks = [f"kind: signal_present, signal: x, dir: {name}" for name in ("large", "small", ".")]
+    found = verdict(repo, {}, *checks, quick=True)
+    assert [result.ok for result in found.results] == [None, True, None]
+
+
+def test_a_folder_of_documents_says_why_nothing_was_found(repo):
+    [result] = verdict(
+        repo, {"docs/a.md": "x"}, "kind: signal_present, dir: docs, signal: x"
+    ).failed
+    assert result.detail() == "docs holds no code: name a document with path"
+
+
+@pytest.mark.parametrize("place", ["dir: .", "path: a.py"])
+def test_a_pattern_that_backtracks_without_end_is_stopped_and_the_rest_runs(repo, place):
+    checks = (
+        f"kind: regex_absent, {place}, pattern: '^(a|aa)+(?=b)'",
+        "kind: file_present, path: a.py",
+    )
+    slow, other = verdict(repo, {"a.py": "a" * 200}, *checks).results
+    assert (slow.ok, other.ok) == (None, True) and "was stopped" in slow.error
 
 
 def test_failures_in_an_unsaved_buffer(repo):

@@ -57,6 +57,8 @@ def test_status_and_next(shop):
     [
         ("src/cli.py", ["cli"]),
         ("src/store.py", ["store"]),
+        ("src/store.py:1:5", ["store"]),
+        ("src/store.py::ORDERS", ["store"]),
         ("src/other.py", ["readme"]),
         ("docs", ["docs"]),
         ("exporting orders", ["readme"]),
@@ -67,6 +69,28 @@ def test_status_and_next(shop):
 )
 def test_where(shop, target, first):
     assert ids(shop.json("map", "where", target)["nodes"])[:1] == first
+
+
+def test_several_files_are_each_placed(shop):
+    for command in ("where", "affects"):
+        answer = shop.run("map", "--json", command, "src/store.py", "docs/guide.md", "site").stdout
+        assert ids(json.loads(answer)["nodes"]) == ["store", "docs", "site"]
+    assert ids(shop.json("map", "where", "tax", "return")["nodes"]) == ["readme"]
+
+
+async def test_where_names_what_it_left_undecided_and_an_agent_gets_the_verdict(shop):
+    shop.write({"src/a.py": "x = 1\n" * 100_000})
+    assert "? It is written (not run here" in shop.run("map", "where", "README.md").stdout
+    async with shop.mcp() as agent:
+        answer = await agent.call("where_am_i", path="README.md")
+    assert answer["nodes"][0]["fix"] == ["Write the flag", "Drop the promise"]
+    assert answer["partner_files"] == {"cli": ["src/cli.py"], "docs": ["docs/**"]}
+
+
+def test_words_that_the_map_does_not_give_are_japanese_too(repo):
+    repo.write({"map.yaml": "nodes: [{id: a, stage: try, reality: {kind: file_absent, path: x}}]"})
+    shown = repo.run("map", "explain", "a", "--lang", "ja").stdout
+    assert "[試用]" in shown and "x は削除済みです" in shown
 
 
 def test_where_follows_recent_edits_from_any_folder(shop):
@@ -105,6 +129,7 @@ def test_japanese_labels_and_another_file(shop):
 
 def test_mistakes_are_named(shop):
     assert "Did you mean readme?" in shop.run("map", "affects", "raedme", status=2).stderr
+    assert "Did you mean readme?" in shop.run("map", "explain", "tax", status=2).stderr
     shop.write({"map.yaml": "nodes:\n- id: a\n- id: a\n"})
     assert "map.yaml:3: Duplicate" in shop.run("map", "reconcile", status=2).stderr
     assert ids(shop.json("map", "inspect")["nodes"]) == ["a"]

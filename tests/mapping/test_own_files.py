@@ -12,6 +12,7 @@ from anchorwatch.mapping import model
 from anchorwatch.mapping.labels import JAPANESE
 from anchorwatch.mapping.locating import REASONS
 from anchorwatch.mapping.mapfile.loading import parse_map
+from anchorwatch.mapping.reality.kinds import KINDS
 from support import CHECKOUT
 from support.maps import SHOP
 
@@ -38,7 +39,7 @@ def test_the_schema_and_the_loader_accept_the_same_maps(text):
     [
         ("node", "layer", model.LAYERS),
         ("node", "status", model.STATUSES),
-        ("check", "kind", model.CHECK_KINDS),
+        ("check", "kind", KINDS),
         ("edge", "type", model.EDGE_TYPES),
         ("edge", "strength", model.STRENGTHS),
     ],
@@ -48,9 +49,14 @@ def test_the_schema_and_the_manual_list_every_choice(part, key, values):
     assert [value for value in values if f"`{value}`" not in MANUAL] == []
 
 
+def test_an_inline_check_has_every_kind():
+    assert SCHEMA["definitions"]["reality"]["properties"]["kind"]["enum"] == [*KINDS, "external"]
+
+
 def test_every_label_has_japanese_with_the_same_fields():
     view = (CHECKOUT / "cli/map_view.py").read_text()
     shown = re.findall(r"""(?:say\(|_heading\(|_field\(\w+, )\s*"([^"]+)\"""", view)
+    shown += [kind.claim for kind in KINDS.values()]
     assert {*shown, *REASONS.values(), *model.STATUSES, *model.STRENGTHS.values()} <= set(JAPANESE)
     for english, japanese in JAPANESE.items():
         assert set(re.findall("{.*?}", english)) == set(re.findall("{.*?}", japanese))

@@ -20,7 +20,7 @@ def where_am_i(caller: Caller, path: str = "", query: str = "", node_id: str = "
     else:
         matches = locating.locate_path(project, product_map, caller.absolute(path)) if path else []
         if not matches and (query or not path):
-            matches = locating.locate_target(project, product_map, query, caller.workspace)
+            matches = locating.locate_targets(project, product_map, [query], caller.workspace)
     return where_answer(project, product_map, matches[:_MAX_NODES]) | {
         "job": product_map.job,
         "more": len(matches[_MAX_NODES:]) or None,

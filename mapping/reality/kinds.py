@@ -1,0 +1,79 @@
+"""The kinds of check. A kind is one row of KINDS, and the function that the row names."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from anchorwatch.mapping.labels import translator
+from anchorwatch.mapping.model import Check
+from anchorwatch.mapping.reality.files import ProjectFiles
+from anchorwatch.mapping.reality.matching import Matcher
+from anchorwatch.mapping.reality.results import CheckResult, Evidence
+from anchorwatch.mapping.reality.sections import sections_of
+
+
+@dataclass(frozen=True)
+class Kind:
+    """One whose name ends in `_absent` forbids what its sibling asks for."""
+
+    needs: tuple[str, ...]  # its keys. Without `path` among them, it can search a `dir` too.
+    judge: Callable[[CheckResult, ProjectFiles], None]  # fills in the result for a `path`
+    claim: str  # a label, for a check that states none
+    takes: tuple[str, ...] = ()  # optional keys
+    reads: bool = True  # whether its place has to exist
+
+
+def _exists(result: CheckResult, files: ProjectFiles) -> None:
+    exists = files.exists(result.check.path)
+    result.ok = exists != result.check.forbids
+    result.outcome = "{place} exists" if exists else "{place} does not exist"
+
+
+def _occurs(result: CheckResult, files: ProjectFiles) -> None:
+    source = files.named(result.check.path)
+    result.note(source, Matcher(result.check).in_text(source.data))
+    result.conclude("{sought} not found")
+
+
+def _occurs_in_section(result: CheckResult, files: ProjectFiles) -> None:
+    check, source = result.check, files.named(result.check.path)
+    title, matcher = check.section.casefold(), Matcher(check)
+    sections = [one for one in sections_of(source.data) if title in one.title.casefold()]
+    for section in sections if check.sought else ():
+        for start, end in matcher.in_text(source.data[section.start : section.end]):
+            result.evidence = [Evidence.at(source, section.start + start, section.start + end)]
+            result.ok, result.outcome = True, "found {sought}"
+            return
+    result.evidence = [Evidence.at(source, one.heading, one.start - 1) for one in sections[:1]]
+    result.ok = bool(sections) and not check.sought
+    if not sections:
+        result.outcome = 'no heading has "{section}"'
+    elif check.sought:
+        result.outcome = '{sought} is not under "{section}"'
+    else:
+        result.outcome = 'found the heading "{section}"'
+
+
+KINDS = {
+    "signal_present": Kind(("signal",), _occurs, "{place} has {sought}"),
+    "signal_absent": Kind(("signal",), _occurs, "{place} is free of {sought}"),
+    "regex_present": Kind(("pattern",), _occurs, "{place} has {sought}"),
+    "regex_absent": Kind(("pattern",), _occurs, "{place} is free of {sought}"),
+    "file_present": Kind(("path",), _exists, "{place} exists", reads=False),
+    "file_absent": Kind(("path",), _exists, "{place} is gone", reads=False),
+    "section_contains": Kind(
+        ("path", "section"), _occurs_in_section, "{place} has {sought}", ("signal", "pattern")
+    ),
+}
+
+
+def claim_of(check: Check, lang: str = "en") -> str:
+    """What the map says that the check shows, or else words made from its keys."""
+    if check.states_claim:
+        return check.claim
+    if check.error:
+        return check.kind or "check"
+    place, sought = check.target, check.sought
+    if check.section:
+        heading = f"§ {check.section}"
+        place, sought = (f"{place} {heading}", sought) if sought else (place, heading)
+    return translator(lang)(KINDS[check.kind].claim, place=place, sought=sought)

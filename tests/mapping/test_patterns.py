@@ -1,0 +1,76 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from anchorwatch.mapping.reality.patterns import Allowance, compile_pattern
+from anchorwatch.source.errors import BadInput
+
+
+def found(pattern, text):
+    data = text.encode()
+    spans = compile_pattern(pattern).spans(data, Allowance())
+    return [data[start:end].decode() for start, end in spans]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "matches"),
+    [
+        (r"log\((?!err)\w+", "log(err)\nLOG(x)", ["LOG(x"]),
+        (r"(?<!no-)cache", "no-cache é注 cache", ["cache"]),
+        (r"(?<=v\d+\.)\d", "v10.2", ["2"]),
+        (r"""(['"])é.\1""", """'éa" "Éb" 'éc'""", ['"Éb"', "'éc'"]),
+        (r"(?<q>a|b)\k<q>", "ab bb", ["bb"]),
+        (r"(?=a)\bapi\b", "はapiを rapid", ["api"]),
+        (r"^(?!#).*todo", "  # todo\n  x todo", ["x todo"]),
+        (r"^[^#].*todo", "  # todo\n  x todo", ["x todo"]),
+        (r"(^let|^var) b;$|^z", "  let b;  \r\nx let b;", ["let b;"]),
+        (r"^\t+x", "x\n\tx", ["\tx"]),
+        (r"x +$", "x\r\nx \r\n", ["x "]),
+        (r"^\s*x$", "  x ", ["x"]),
+        (r"a[^]b", "a-b", ["a-b"]),
+        (r"a[^]]b", "a]b a-b", ["a-b"]),
+        (r"\d{2,2000}", "1 22", ["22"]),
+        (r"a\s+[^.\n]*b", "a\nb", []),
+        (r"a\n\s*b", "a\n  b", ["a\n  b"]),
+        (r"a(?=\nb)", "a\nb", ["a"]),
+        (r"\\n", r"a\n", [r"\n"]),
+    ],
+)
+def test_a_pattern_means_what_it_does_in_javascript(pattern, text, matches):
+    assert found(pattern, text) == matches
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "(",
+        "[a",
+        "*a",
+        "a\\",
+        "(?<=a",
+        r"\2(a)",
+        "(?=a)((a{999}){999}){999}",
+        "(?=" * 3000,
+        "a" * 10_001,
+    ],
+    ids=lambda pattern: pattern[:30],
+)
+def test_a_bad_pattern_is_refused(pattern):
+    with pytest.raises(BadInput):
+        compile_pattern(pattern)
+
+
+PARTS = ["a", "b+", ".", "^", "$", "|a", "[^a]", "(?!a)", "(?=b|(a))", "(?<!b)", r"(?P<x>.)(?P=x)"]
+
+
+@settings(max_examples=300, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from(PARTS), min_size=1, max_size=4, unique=True),
+    st.text("aB \n", max_size=8),
+)
+def test_no_line_that_matches_is_skipped(parts, text):
+    pattern = "".join(parts)
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    assert bool(found(pattern, text)) == any(re.search(pattern, line, re.I) for line in lines)
