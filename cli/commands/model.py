@@ -22,9 +22,10 @@ def download(name: str, force: bool, as_json: bool) -> None:
 
     NAME chooses another one: a Hugging Face repository or a folder with ONNX weights, or `none`.
     """
+    from anchorwatch.cli.progress import show_vectors
     from anchorwatch.memory.recall.model_setup import download_model
 
-    _show(download_model(name, force), as_json)
+    _show(download_model(show_vectors, name, force), as_json)
 
 
 @command.command("status")

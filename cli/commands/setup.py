@@ -71,7 +71,8 @@ def _fetch_model(dry_run: bool) -> str:
         return "present"
     if dry_run:
         return "would be downloaded"
+    from anchorwatch.cli.progress import show_vectors
     from anchorwatch.memory.recall.model_setup import download_model
 
-    download_model()
+    download_model(show_vectors)
     return "downloaded"

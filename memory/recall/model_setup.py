@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,9 @@ from anchorwatch.source.files import write_atomically
 
 if TYPE_CHECKING:
     from anchorwatch.memory.recall.embedding import Embedder
+
+# Given the work, which yields the size of each batch, and its total, it runs the work to its end.
+ShowProgress = Callable[[Iterator[int], int], None]
 
 _NEEDS = (
     f"A model needs {TOKENIZER_FILE} and one of: {', '.join(WEIGHT_FILES)}. Name one that has"
@@ -65,10 +69,10 @@ def model_status(load: bool = False) -> ModelStatus:
     return ModelStatus(name, files is not None, folder, missing, problem)
 
 
-def download_model(name: str = "", force: bool = False) -> ModelStatus:
+def download_model(show: ShowProgress, name: str = "", force: bool = False) -> ModelStatus:
     """Make a hub name or a folder the model in use, and give every memory its vector.
 
-    Progress bars go to standard error. Until the new model has run, the old one stays.
+    Until the new model has run, the old one stays.
     """
     choice = name
     name = name or chosen_model()
@@ -77,7 +81,7 @@ def download_model(name: str = "", force: bool = False) -> ModelStatus:
     if name != NO_MODEL:
         if not is_folder(name) and (force or not find_model(name)):
             _fetch(name)
-        _make_vectors(name)
+        _make_vectors(name, show)
     if choice:
         make_private_folder(os.path.dirname(choice_path()))
         write_atomically(choice_path(), name.encode(), mode=0o600)
@@ -130,19 +134,12 @@ def _load(name: str) -> "Embedder":
     raise BadInput(f"There is no model in {model_folder(name)}.", _NEEDS)
 
 
-def _make_vectors(name: str) -> None:
-    from rich.console import Console
-    from rich.progress import Progress
-
+def _make_vectors(name: str, show: ShowProgress) -> None:
     from anchorwatch.memory.recall.by_meaning import fill_vectors
     from anchorwatch.memory.recall.index import current_index
 
     embedder = _load(name)
     with current_index(embedder) as index:
         lacking = index.lacking_vectors()
-    if not lacking:
-        return
-    with Progress(console=Console(stderr=True)) as progress:
-        task = progress.add_task("Making vectors", total=len(lacking))
-        for count in fill_vectors(embedder, lacking):
-            progress.advance(task, count)
+    if lacking:
+        show(fill_vectors(embedder, lacking), len(lacking))
