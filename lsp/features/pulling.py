@@ -52,7 +52,7 @@ async def workspace_report(
             items.append(
                 types.WorkspaceFullDocumentDiagnosticReport(uri, diagnostics, result_id=result_id)
             )
-            await asyncio.sleep(0)
+        await asyncio.sleep(0)  # Keystrokes go first.
     return types.WorkspaceDiagnosticReport(items)
 
 

@@ -21,9 +21,10 @@ AST_GREP = str(Path(sys.executable).with_name("ast-grep"))
 PROGRESS = {"window": {"workDoneProgress": True}}
 USUAL_EDIT = "in a method"
 EDITS = {
-    USUAL_EDIT: (1, "        x = pickle\n"),
-    "between methods": (0, "    x = pickle\n"),  # Little of the old tree can be reused.
-    "that breaks the syntax": (1, "        x = pickle.loads(\n"),
+    USUAL_EDIT: (2, "        x = pickle\n"),
+    # After this one, tree-sitter reuses nothing of the rest of the class.
+    "at the start of a block": (1, "        x = pickle\n"),
+    "that breaks the syntax": (2, "        x = pickle.loads(\n"),
 }
 
 
