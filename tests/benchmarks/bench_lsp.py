@@ -20,11 +20,12 @@ LINES = 6400
 AST_GREP = str(Path(sys.executable).with_name("ast-grep"))
 PROGRESS = {"window": {"workDoneProgress": True}}
 USUAL_EDIT = "in a method"
+# Each is a line, added before the first one from the middle method on that starts so.
 EDITS = {
-    USUAL_EDIT: (2, "        x = pickle\n"),
+    USUAL_EDIT: ("        self.", "        x = pickle\n"),
     # After this one, tree-sitter reuses nothing of the rest of the class.
-    "at the start of a block": (1, "        x = pickle\n"),
-    "that breaks the syntax": (2, "        x = pickle.loads(\n"),
+    "between methods": ("    def ", "    x = pickle\n"),
+    "that breaks the syntax": ("        self.", "        x = pickle.loads(\n"),
 }
 
 
@@ -60,10 +61,12 @@ class Typist:
         editor.open(FILE, text, "python")
         self.base = len(editor.diagnostics(FILE, bool))
 
-    def aim(self, lines_below_method, added):
+    def aim(self, next_line, added):
         if self.is_added:
             self()
-        self.line, self.added = self.method + lines_below_method, added
+        following = range(self.method, LINES)
+        self.line = next(n for n in following if self.lines[n].startswith(next_line))
+        self.added = added
         before, after = "".join(self.lines[: self.line]), "".join(self.lines[self.line :])
         self.texts = before + after, before + added + after
 

@@ -181,7 +181,8 @@ class Editor:
             try:
                 message = self._inbox.get(timeout=PATIENCE)
             except queue.Empty:
-                raise AssertionError(f"Still waiting. {self.published} {self.received}") from None
+                seen = f"{self.published!s:.3000} {self.received[-5:]}"
+                raise AssertionError(f"Still waiting. {seen}") from None
             assert message is not None, "The server has gone."
             self._take(message)
 
