@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import time
 
 from anchorwatch.memory.caveats.caveat import Caveat
+from anchorwatch.memory.home import read_cache, write_cache
 from anchorwatch.source.checkouts import SHARED_FOLDER
 from anchorwatch.source.errors import Problem
 
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 
 CAVEATS_FOLDER = f"{SHARED_FOLDER}/caveats"
 MAX_CAVEAT_BYTES = 64 * 1024
+_CACHE_FORMAT = 1  # raise it when `_parse` gives other results
+_TICK_NS = 2_000_000_000  # of the coarsest file systems
 
 
 def shared_caveats(checkout: Checkout, keys: set[str]) -> list[Caveat]:
@@ -44,11 +48,31 @@ def shared_caveat_problems(checkout: Checkout) -> list[Problem]:
 
 
 def _load(checkout: Checkout) -> Any:
+    """While no file's size or time of change differs, none is opened."""
     try:
         with os.scandir(checkout.absolute(CAVEATS_FOLDER)) as entries:
             files = [entry for entry in entries if entry.name.endswith((".yaml", ".yml"))]
     except OSError:
         return {"caveats": [], "problems": []}
+    from binascii import crc32
+
+    try:
+        stamps = [(one.name, (its := one.stat()).st_ctime_ns, its.st_size) for one in files]
+    except OSError:  # a link that leads nowhere
+        return _read(checkout, files)
+    key = [_CACHE_FORMAT, len(stamps), crc32(ascii(stamps).encode())]
+    entry = f"caveats-at-rest-{crc32(ascii(checkout.root).encode()):08x}"
+    if isinstance(cached := read_cache(entry), list) and cached[0] == key:
+        return cached[1]
+    # A file that was just written may be written again within one tick of the file system's clock.
+    is_at_rest = all(changed < time.time_ns() - _TICK_NS for _, changed, _ in stamps)
+    loaded = _read(checkout, files)
+    if is_at_rest:
+        write_cache(entry, [key, loaded])
+    return loaded
+
+
+def _read(checkout: Checkout, files: list[os.DirEntry[str]]) -> Any:
     from anchorwatch.memory.shared_files import parse_cached
 
     paths, refused = [], []

@@ -104,3 +104,19 @@ def test_the_lookup_is_light_enough_for_the_hook(repo):
     count, *modules = output.split()
     assert count == "2"
     assert {"typing", "dataclasses", "yaml", "peewee", "subprocess", "hashlib"}.isdisjoint(modules)
+
+
+def test_shared_caveats_at_rest_are_not_opened_until_one_changes(repo, monkeypatch):
+    def texts():
+        return [one.text for one in caveats_for_file(repo.project, "a.py")]
+
+    monkeypatch.setattr("anchorwatch.memory.caveats.shared._TICK_NS", 0)
+    repo.write({".anchorwatch/caveats/one.yaml": "text: Mind a.py"})
+    assert texts() == ["Mind a.py"]
+    with monkeypatch.context() as patch:
+        patch.delattr("anchorwatch.memory.shared_files.read_source")
+        assert texts() == ["Mind a.py"]
+    repo.write({".anchorwatch/caveats/one.yaml": "text: Never touch a.py"})
+    assert texts() == ["Never touch a.py"]
+    repo.write({".anchorwatch/caveats/one.yaml": None})
+    assert texts() == []
