@@ -18,7 +18,7 @@ from anchorwatch.agents.transcripts.events import (
     Said,
 )
 from anchorwatch.agents.transcripts.paths import resolve
-from anchorwatch.agents.transcripts.phrases import Kind, ends_in_question, kind_of
+from anchorwatch.agents.transcripts.phrases import Kind, answers, ends_in_question, kind_of, objects
 
 # The person's words, then whatever is needed to understand them. Empty when there are none.
 Intent = list[Said]
@@ -95,17 +95,19 @@ class Conversation:
         last = self.intent[0] if self.intent and not self.proposal else None
         if last and last.text == prompt.text and abs(last.time - prompt.time) < 2:
             return  # the same prompt, recorded or delivered twice
-        kind = kind_of(prompt.text)
-        if kind is Kind.SMALL_TALK and not ends_in_question(
-            "".join(one.text for one in self.proposal)
-        ):
+        kind, proposed = kind_of(prompt.text), "".join(one.text for one in self.proposal)
+        if kind is Kind.SMALL_TALK and not ends_in_question(proposed):
             return
+        if kind is Kind.REQUEST and answers(prompt.text, proposed):
+            kind = Kind.ASSENT
+        # Most agents have no field for feedback: the person stops the call, and then types it.
+        is_feedback = kind is Kind.REQUEST and bool(self.unfinished) and objects(prompt.text)
         self.overtaken = self.intent if prompt.queued else []
         if kind in (Kind.ASSENT, Kind.RESUME, Kind.SMALL_TALK):
             if kind is Kind.RESUME and self.unfinished:
                 self.requests = self.unfinished
             self.intent = [prompt, *self.requests, *self.proposal]
-        elif prompt.queued:
+        elif prompt.queued or is_feedback:
             self._note(prompt)
         else:
             first = self.requests[:1]
@@ -119,7 +121,7 @@ class Conversation:
             if not ends_in_question(prompt.text):
                 self.unfinished = []
         self.proposal = []
-        yield Spoken(self.intent)
+        yield Spoken(self.intent, is_feedback)
 
     def _note(self, words: Said) -> None:
         self.intent = [words, *self.requests[:1]]

@@ -14,12 +14,13 @@ _MAX_PER_MESSAGE = 3
 _CUES = (
     *("never", "always", "stop", "quit", "don't", "do not", "dont", "now on", "forward", "future"),
     *("decid", "decision", "agreed", "longer", "we use", "we only", "standard", "we're", "we are"),
+    *("no more", "instead of", "rather than", ", not", "go with", "without"),
     *("we'll", "we will", "told you", "今後", "これから", "以後", "以降", "禁止", "ないで", "やめ"),
     *("必ず", "常に", "ことに", "決め", "決定", "統一", "方針", "採用", "二度と", "絶対", "うな"),
 )
 _LEAD = (
     r"(?:(?:no|nope|ok|okay|yes|and|but|also|so|again|please|actually|hey|wait|remember|note"
-    r"|important|rule|i told you(?: to)?)\b[\s,:;!—–-]*)*"
+    r"|important|rule|i (?:told you(?: to)?|said)|that(?:'s| is) wrong)\b[\s,:;!—–-]*)*"
 )
 _RULING = (
     rf"^{_LEAD}(?:"
@@ -28,13 +29,16 @@ _RULING = (
     r"|seen|been|heard|got|had|thought|saw|knew|the\b|an?\b|null|true|false|empty)\w+ \S"
     r"|(?:stop|quit) (?!\w*thing\b)\w+ing (?!the (?:server|tests?)\b)\S"
     r"|(?:don't|dont|do not) (?:ever \w+ \S|use (?!it\b|that\b|this\b|them\b)\S"
-    r"|.*\b(?:any ?more|ever again|anywhere|in this (?:repo|project|codebase))\b)"
+    r"|.*\b(?:any ?more|ever again|anywhere|in this (?:repo|project|codebase)"
+    r"|without (?:asking|my|checking))\b)"
+    r"|no more (?!questions|changes|errors)\S+.* (?:in|please)\b"
+    r"|use (?!(?:it|that|this|the|an?)\b)\S+(?:, not| instead of| rather than) \S+$"
     r"|we (?:don't|do not|never|always|only|no longer) (?:use|allow|commit|support|write) \S"
-    r"|we use .+(?:, not| instead of| rather than| in this (?:repo|project|codebase))\b"
+    r"|we use .+(?:,? not| instead of| rather than| in this (?:repo|project|codebase))\b"
     r"|(?:we|i)(?:'ve| have)? (?:decided|agreed) (?:to|on|that|against|not) \S"
     r"|(?:we're|we are|we'll|we will|let's) (?:going with|go with|standardi[sz](?:e|ing) on)"
     r" .+ (?:for|instead of|over) \S|(?:let's|we) standardi[sz]e on \S"
-    r"|decision: \S"
+    r"|(?:decision|decided): \S|(?:we're|we are) going with (?!(?:it|that|this|the|your)\b)\S{3}"
     r"|(?:going forward|in (?:the )?future),? (?:please|always|never|use|don't|do not|we use)\b)"
     r"|\bfrom now on\b"
     r"|(?:今後(?!の)|これからは|以後|以降は).*(?:て|で|ください|こと|使う|します|する|ない|禁止)$"
@@ -56,12 +60,22 @@ def find_rulings(message: str) -> list[str]:
         return []
     prose = "\n".join(message.split("```")[::2])
     lines = (line for line in prose.splitlines() if not line.startswith((">", "    ", "\t")))
-    sentences = (
+    sentences = [
         sentence.strip(" -*・")
         for line in lines
         for sentence in re.split(r"(?<=[.!?])(?<!\b[ei]\.[ge]\.)\s+|(?<=[。！？])", line)
-    )
-    return [sentence for sentence in sentences if _is_ruling(sentence)][:_MAX_PER_MESSAGE]
+        if sentence
+    ]
+    found = (_whole(sentences, index) for index, one in enumerate(sentences) if _is_ruling(one))
+    return list(filter(None, found))[:_MAX_PER_MESSAGE]
+
+
+def _whole(sentences: list[str], index: int) -> str:
+    """A sentence such as "Stop doing that" says nothing without its neighbour."""
+    if not re.search(r"\bdo(?:ing)? (?:that|this|it)(?: again| any ?more)?\W*$", sentences[index]):
+        return sentences[index]
+    pair = sentences[max(index - 1, 0) :][:2]
+    return " ".join(pair)[: _MAX_SENTENCE * 2] if len(pair) == 2 else ""
 
 
 def _is_ruling(sentence: str) -> bool:

@@ -194,3 +194,21 @@ def test_gemini_messages_that_are_written_again_count_once(repo, tmp_path, captu
     with gemini.path.open("a") as file:
         file.write(f'{again[-1]}\n{{"$set":{{"messages":[{",".join(again)}]}}}}\n')
     assert capture(gemini) == [("a.py", "Sort @a.py")]
+
+
+@pytest.mark.parametrize(
+    ("words", "is_answer"),
+    [("Postgres", True), ("use the file store", True), ("oui", True), ("add a footer", False)],
+)
+def test_a_pick_from_the_agents_question_comes_with_it(session, capture, words, is_answer):
+    question = "Postgres or a file store? Either works."
+    session.prompt("Add a queue").reply(question).prompt(words).edit("a.py")
+    context = f"\nRequest: Add a queue\nProposal: {question}"
+    assert capture(session) == [("a.py", words + context * is_answer)]
+
+
+def test_an_objection_typed_after_a_rejection_is_its_feedback(session, capture):
+    session.prompt("Add a cache").rejected_edit("a.py").prompt("No, keep it in memory")
+    session.reply("Understood.").rejected_edit("a.py").prompt("Rename the module").edit("b.py")
+    assert capture(session) == [("b.py", "Rename the module")]
+    assert memories()[0] == "No, keep it in memory\nRequest: Add a cache"

@@ -7,14 +7,24 @@ from anchorwatch.agents.transcripts.rulings import find_rulings
 
 KINDS = {
     Kind.SMALL_TALK: ["Thanks!", "hi there", "great, that worked", "ありがとうございます", "🎉"],
-    Kind.RESUME: ["continue", "OK, go on please", "try again", "続けてください"],
+    Kind.RESUME: [
+        "continue",
+        "Continue from where you left off.",
+        "OK, go on please",
+        "try again",
+        "続けてください",
+    ],
     Kind.ASSENT: [
         *("y", "Yes please.", "B", "2", "let's go with option B", "sounds good, do it", "👍"),
+        *("B, but keep the cache", "ok but use httpx", "go for option 2", "I prefer B", "fix both"),
+        *("I like the second approach", "ok, go ahead and add tests too", "no, the other one"),
+        *("please proceed with the plan", "OK. Do it, and update docs", "do all three"),
         *("yes, but keep the old name", "Implement the plan.", "はい", "A案でお願いします"),
     ],
     Kind.QUESTION: ["Why do we need stats?", "is this done?", "なぜ遅いのですか"],
     Kind.REQUEST: [
         *("fix the typo", "Can you add a test?", "add a b c", "yesterday's build broke"),
+        *("ok the build is red", "a button is missing", "I want a dark theme", "fix all the tests"),
         *("what about a cache?", "no, use a set", "ログを消して", "thanks, now add paging"),
     ],
 }
@@ -36,6 +46,13 @@ def test_kinds(text, kind):
         "From now on, dates are stored in UTC.",
         "We decided to use Postgres instead of MySQL.",
         "we use pnpm, not npm",
+        "Use pnpm, not npm",
+        "That is wrong, we use tabs here not spaces",
+        "Let's go with Postgres for the queue",
+        "We are going with Postgres.",
+        "Decided: we use SQLite",
+        "Do not add new dependencies without asking",
+        "No more console.log in production code",
         "We're going with Vite for the build",
         "今後はhttpxを使ってください。",
         "momentは使わないで",
@@ -52,6 +69,10 @@ def test_a_ruling_is_found_among_other_sentences(sentence):
     "message",
     [
         "never mind, I found it",
+        "Stop doing that.",
+        "use the second one, not this",
+        "no more errors in the log",
+        "we're going with that",
         "The handler never fires",
         "Always returns null on Windows",
         "Never seen this error before",
@@ -73,3 +94,8 @@ def test_a_ruling_is_found_among_other_sentences(sentence):
 )
 def test_near_misses_are_not_rulings(message):
     assert find_rulings(message) == []
+
+
+def test_a_ruling_that_points_comes_with_what_it_points_to():
+    for message in ("You keep using var. Stop doing that.", "Stop doing that. Use pathlib."):
+        assert find_rulings(message) == [message]
