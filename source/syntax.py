@@ -62,9 +62,7 @@ class SourceFile:
     def learn_from(self, other: SourceFile) -> None:
         """Reuse the parse of another version of this file, around the one span that differs."""
         if other._tree is not None:
-            start = _common_length(self.data, other.data)
-            tail = _common_length(self.data[start:][::-1], other.data[start:][::-1])
-            self._reuse_tree(other, start, len(other.data) - tail, len(self.data) - tail)
+            self._reuse_tree(other, *differing_span(other.data, self.data))
 
     def _reuse_tree(self, old: SourceFile, start: int, old_end: int, new_end: int) -> None:
         tree = old._tree or old._stale_tree
@@ -151,12 +149,23 @@ class SourceFile:
         return self.data.count(b"\n", 0, offset), offset - self.data.rfind(b"\n", 0, offset) - 1
 
 
-def _common_length(first: bytes, second: bytes) -> int:
-    low, high = 0, min(len(first), len(second))
-    while low < high:
-        middle = (low + high + 1) // 2
-        low, high = (middle, high) if first[low:middle] == second[low:middle] else (low, middle - 1)
-    return low
+def differing_span(first: bytes, second: bytes) -> tuple[int, int, int]:
+    """Where two texts start to differ, and where the difference ends in each.
+
+    It halves and copies nothing, since comparing bytes is fast and a history has many versions.
+    """
+    view, shorter = memoryview(second), min(len(first), len(second))
+    start, high = 0, shorter
+    while start < high:
+        middle = (start + high + 1) // 2
+        is_same = first.startswith(view[start:middle], start)
+        start, high = (middle, high) if is_same else (start, middle - 1)
+    tail, high = 0, shorter - start
+    while tail < high:
+        middle = (tail + high + 1) // 2
+        is_same = first.startswith(view[-middle : len(view) - tail], len(first) - middle)
+        tail, high = (middle, high) if is_same else (tail, middle - 1)
+    return start, len(first) - tail, len(second) - tail
 
 
 def _inside(boundaries: list[int], offset: int) -> bool:

@@ -12,6 +12,7 @@ _WORKTREE = re.compile(r"(.+?)/(?:\.claude/worktrees|\.worktrees)/[^/]+")
 # An agent's plans and notes to itself are not the project's code.
 _AGENT_FILE = re.compile(r"/\.(?:claude/(?:plans|projects|todos)|gemini/tmp|cursor/plans)/")
 _MAX_PATH = 4096
+_MAX_REMEMBERED = 1000
 
 
 def resolve(folder: str, path: str) -> str:
@@ -38,6 +39,7 @@ class Places:
         self.home_folder = home_folder  # where the session started
         self._into = into  # the folder that stands in for it here
         self._projects: dict[tuple[str, str], Project | None] = {}
+        self._files: dict[tuple[str, str, str], tuple[Project, str] | None] = {}
 
     def project(self, cwd: str) -> Project | None:
         """The project in which something was said."""
@@ -45,6 +47,14 @@ class Places:
 
     def file(self, cwd: str, path: str) -> tuple[Project, str] | None:
         """An edited file's project and its path there; None for a file of no project."""
+        key = (cwd, path, self.home_folder)
+        if key not in self._files:
+            if len(self._files) > _MAX_REMEMBERED:
+                self._files.clear()
+            self._files[key] = self._find_file(cwd, path)
+        return self._files[key]
+
+    def _find_file(self, cwd: str, path: str) -> tuple[Project, str] | None:
         absolute = resolve(cwd or self.home_folder, path)
         if not path or _AGENT_FILE.search(absolute) or not (absolute := self._here(absolute)):
             return None
@@ -55,7 +65,7 @@ class Places:
     def _project_of(self, folder: str) -> Project | None:
         key = (folder, self.home_folder)
         if key not in self._projects:
-            if len(self._projects) > 1000:
+            if len(self._projects) > _MAX_REMEMBERED:
                 self._projects.clear()
             self._projects[key] = self._locate(folder) if folder else None
         return self._projects[key]

@@ -1,11 +1,9 @@
 """Where a file's caveats stand today, and whether their code is still what they were about."""
 
 import os
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
 
 from anchorwatch.memory.caveats.caveat import (
     Caveat,
@@ -18,7 +16,7 @@ from anchorwatch.memory.caveats.caveat import (
 from anchorwatch.memory.caveats.fingerprints import fingerprint
 from anchorwatch.memory.caveats.lookup import any_caveats, caveated_names, caveats_with_keys
 from anchorwatch.memory.history.commits import file_stamp
-from anchorwatch.memory.history.comparing import own_name
+from anchorwatch.memory.history.comparing import own_name, symbols_named
 from anchorwatch.memory.history.timelines import former_symbol
 from anchorwatch.memory.history.touching import saved_source
 from anchorwatch.memory.history.trails import file_trail, present_name, symbol_trail
@@ -31,9 +29,8 @@ from anchorwatch.source.symbols import Symbol, find_symbol, symbols_in
 from anchorwatch.source.syntax import SourceFile
 
 CHANGED = "code changed since this was written"
-# Up to these counts, searching the text beats listing a large file's symbols at each keystroke.
+# Up to this count, searching the text beats listing a large file's symbols at each keystroke.
 _FEW_NAMES = 100
-_FEW_MENTIONS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,13 +84,8 @@ class _File:
         return {name for name in names if to_utf8(name) in self.source.data}
 
     def called(self, name: str) -> list[Symbol]:
-        """The definitions with this name, whatever their owners."""
         if name not in self._called:
-            found = re.finditer(re.escape(to_utf8(name)) + rb"(?!\w)", self.source.data)
-            spans = [match.span() for match in islice(found, _FEW_MENTIONS + 1)]
-            around = (symbol for span in spans for symbol in symbols_in(self.source, span))
-            symbols = self.symbols if len(spans) > _FEW_MENTIONS else dict.fromkeys(around)
-            self._called[name] = [one for one in symbols if own_name(one.qualified_name) == name]
+            self._called[name] = symbols_named(self.source, name)
         return self._called[name]
 
     def place(self, caveat: Caveat) -> list[PlacedCaveat]:

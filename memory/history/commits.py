@@ -101,7 +101,9 @@ def read_versions(root: str, names: list[str]) -> list[bytes]:
     except GitError:  # a partial clone that lacks them
         return [b""] * len(names)
     usable = (blob if blob and len(blob) <= MAX_FILE_BYTES else b"" for blob in blobs)
-    return [(as_source(blob) or b"").replace(b"\r\n", b"\n") for blob in usable]
+    texts = (as_source(blob) or b"" for blob in usable)
+    # Looking for one byte is far faster than a replacement that finds nothing.
+    return [text.replace(b"\r\n", b"\n") if b"\r" in text else text for text in texts]
 
 
 def listed_paths(root: str, *arguments: str) -> list[str]:

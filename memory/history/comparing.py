@@ -2,13 +2,16 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from re import findall
+from itertools import islice
+from re import escape, findall, finditer
 
+from anchorwatch.source.files import to_utf8
 from anchorwatch.source.symbols import Symbol, symbols_in
-from anchorwatch.source.syntax import SourceFile
+from anchorwatch.source.syntax import SourceFile, differing_span
 
 # Pairing is quadratic, so in a rewrite that replaces more than this only kept names are paired.
 MAX_RENAME_PAIRS = 2500
+_FEW_MENTIONS = 20  # up to this, searching the text beats listing a large file's symbols
 _SAME_CODE = 0.75  # the share of words that a renamed definition must keep
 
 
@@ -57,11 +60,13 @@ def definition_texts(source: SourceFile, span: tuple[int, int] | None = None) ->
     return texts
 
 
-def differing_span(first: bytes, second: bytes) -> tuple[int, int, int]:
-    """Where two texts start to differ, and where the difference ends in each."""
-    start = _common_length(first, second)
-    tail = _common_length(first[start:][::-1], second[start:][::-1])
-    return start, len(first) - tail, len(second) - tail
+def symbols_named(source: SourceFile, name: str) -> list[Symbol]:
+    """The definitions with this name, whatever their owners."""
+    found = finditer(escape(to_utf8(name)) + rb"(?!\w)", source.data)
+    spans = [match.span() for match in islice(found, _FEW_MENTIONS + 1)]
+    around = (symbol for span in spans for symbol in symbols_in(source, span))
+    symbols = symbols_in(source) if len(spans) > _FEW_MENTIONS else dict.fromkeys(around)
+    return [symbol for symbol in symbols if own_name(symbol.qualified_name) == name]
 
 
 def words_of(text: bytes) -> Counter[bytes]:
@@ -112,15 +117,3 @@ def _unindented(source: SourceFile, symbol: Symbol) -> bytes:
     indent = before[: len(before) - len(before.lstrip())]
     text = source.data[symbol.start : symbol.end]
     return text.replace(b"\r\n", b"\n").replace(b"\n" + indent, b"\n")
-
-
-def _common_length(first: bytes, second: bytes) -> int:
-    """The length of the common start, by halving, since comparing slices is fast."""
-    low, high = 0, min(len(first), len(second))
-    while low < high:
-        middle = (low + high + 1) // 2
-        if first[low:middle] == second[low:middle]:
-            low = middle
-        else:
-            high = middle - 1
-    return low

@@ -1,30 +1,19 @@
-"""The edits that agents made, each tied to the memory that holds its intent."""
+"""The edits that agents made, each tied to the memory that holds its intent.
 
+The stop hook writes here, so the SQL is plain: building it would take half of an import's time.
+"""
+
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import peewee
-
 from anchorwatch.memory.projects import Project
-from anchorwatch.memory.store.database import reading, writing
-from anchorwatch.memory.store.modelling import RedactedJson, RedactedText, StoredModel
-from anchorwatch.memory.store.redaction import redact
+from anchorwatch.memory.store.connection import connect, select_rows
+from anchorwatch.memory.store.database import writing
+from anchorwatch.memory.store.redaction import redact, redact_values
 from anchorwatch.source.files import to_utf8
 
 EXCERPT_CHARACTERS = 400
-
-
-class Edit(StoredModel):
-    id = peewee.AutoField()
-    project_id = peewee.IntegerField()
-    key = peewee.TextField()
-    path = peewee.TextField()
-    time = peewee.FloatField()
-    session = peewee.TextField()
-    agent = peewee.TextField()
-    intent_id = peewee.IntegerField(null=True)
-    symbols = RedactedJson()
-    excerpt = RedactedText()
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,31 +45,33 @@ def record_edit(
 
     key, path, session = (to_utf8(text).decode() for text in (key, path, session))
     with writing():
-        identity = {"project_id": project.id or project.register(), "key": key, "path": path}
-        if Edit.get_or_none(**identity):
+        identity = (project.id or project.register(), path, key)
+        if is_recorded(*identity):
             return False
         symbols = touched_symbols(project.checkout, path, changes, before)
+        names = json.dumps(redact_values(symbols), ensure_ascii=False)
         written = "" if symbols else next((new for _, new in changes if new.strip()), "")
-        Edit.create(
-            **identity,
-            time=time,
-            session=session,
-            agent=agent,
-            intent_id=intent_id,
-            symbols=symbols,
-            # Cutting first could leave half a credential, which redaction would not recognise.
-            excerpt=redact(written.strip()[: EXCERPT_CHARACTERS * 4])[:EXCERPT_CHARACTERS],
+        # Cutting first could leave half a credential, which redaction would not recognise.
+        excerpt = redact(written.strip()[: EXCERPT_CHARACTERS * 4])[:EXCERPT_CHARACTERS]
+        connect().execute(
+            "INSERT INTO edit (project_id, path, key, time, session, agent, intent_id, symbols,"
+            " excerpt) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*identity, time, session, agent, intent_id, names, excerpt),
         )
     return True
 
 
+def is_recorded(project_id: int, path: str, key: str) -> bool:
+    """Call it inside `writing()`."""
+    query = "SELECT 1 FROM edit WHERE project_id = ? AND path = ? AND key = ?"
+    return bool(connect().execute(query, (project_id, path, key)).get)
+
+
 def recent_edits(project: Project, limit: int = 20, since: float = 0) -> list[RecentEdit]:
     """The project's latest edits, newest first. A file may appear several times."""
-    with reading():
-        rows = (
-            Edit.select()
-            .where((Edit.project_id == project.id) & (Edit.time >= since))
-            .order_by(Edit.time.desc(), Edit.id.desc())
-            .limit(limit)
-        )
-        return [RecentEdit(row.path, row.time, row.agent, row.session) for row in rows]
+    rows = select_rows(
+        "SELECT path, time, agent, session FROM edit WHERE project_id = ? AND time >= ?"
+        " ORDER BY time DESC, id DESC LIMIT ?",
+        (project.id, since, limit),
+    )
+    return [RecentEdit(*row) for row in rows]

@@ -9,10 +9,9 @@ from dataclasses import asdict
 from functools import lru_cache
 
 from anchorwatch.memory.history.commits import Commit, Tip, cache_entry, commits_of, read_versions
-from anchorwatch.memory.history.comparing import SymbolChanges, compare, differing_span
+from anchorwatch.memory.history.comparing import SymbolChanges, compare, own_name, symbols_named
 from anchorwatch.memory.home import read_cache, write_cache
-from anchorwatch.source.symbols import symbols_in
-from anchorwatch.source.syntax import SourceFile
+from anchorwatch.source.syntax import SourceFile, differing_span
 
 Revisions = list[tuple[Commit, SymbolChanges]]
 
@@ -88,7 +87,7 @@ def _versions(root: str, commits: list[Commit]) -> Iterator[tuple[Commit, bytes,
 def _passages(source: SourceFile, name: str) -> list[bytes]:
     """The symbol's text with the line of code on each side, since lines may join it there."""
     passages = []
-    for symbol in symbols_in(source):
+    for symbol in symbols_named(source, own_name(name)):
         if symbol.is_called(name):
             start = source.data[: symbol.start].rstrip().rfind(b"\n") + 1
             following = _NEXT_LINE.match(source.data, symbol.end)
@@ -108,7 +107,11 @@ def _is_untouched(name: str, passages: list[bytes], newer: bytes, older: bytes) 
         if newer.startswith(passage) and not older.startswith(passage):
             return False
         ends_file = newer.endswith(passage)
-        if passage not in newer or not (older.endswith(passage) if ends_file else passage in older):
+        found = newer.find(passage)
+        if found < 0:
+            return False
+        is_apart = found + len(passage) < start or found > new_end
+        if not is_apart and not (older.endswith(passage) if ends_file else passage in older):
             return False
     return True
 

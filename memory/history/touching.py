@@ -2,18 +2,23 @@
 
 import os
 from collections.abc import Sequence
-from functools import lru_cache
+from threading import Lock
 
-from anchorwatch.memory.history.comparing import compare, differing_span
+from anchorwatch.memory.history.comparing import compare
 from anchorwatch.source.checkouts import Checkout
 from anchorwatch.source.files import TooLarge, read_source, to_utf8
 from anchorwatch.source.languages import language_of
 from anchorwatch.source.symbols import symbols_in
-from anchorwatch.source.syntax import SourceFile
+from anchorwatch.source.syntax import SourceFile, differing_span
 
 UNKNOWN_OWNER = "?."  # before a name that was read from a fragment, where its class may not show
 _TELLING_LINE = 12  # bytes; a shorter line, such as `else:`, does not say where it belongs
 _MAX_LINES_TRIED = 50
+_KEPT_FILES = 64
+_KEPT_BYTES = 600_000  # of source, besides the latest file; a tree is some 30 times its text
+
+_latest: dict[str, SourceFile] = {}  # by path, the least recently used first
+_lock = Lock()
 
 
 def touched_symbols(
@@ -27,7 +32,7 @@ def touched_symbols(
         if all(old in original for old, _ in pairs):
             for old, new in pairs:
                 data = data.replace(old, new) if old else new
-            return compare(SourceFile(path, data), original)[0].changed
+            return _changed_between(path, original, data)
     current = saved_source(checkout, path)
     names = (name for old, new in pairs for name in _touched_by(current, old, new))
     return list(dict.fromkeys(names))
@@ -42,9 +47,25 @@ def saved_source(checkout: Checkout, path: str) -> SourceFile:
     return _parsed_once(path, (data or b"").replace(b"\r\n", b"\n"))
 
 
-@lru_cache(maxsize=8)
 def _parsed_once(path: str, data: bytes) -> SourceFile:
-    return SourceFile(path, data)
+    """A file's versions differ little, so each one reuses the parse of the one before."""
+    with _lock:
+        known = _latest.pop(path, None)
+        source = known if known and known.data == data else SourceFile(path, data)
+        if known and source is not known:
+            source.learn_from(known)
+        while _latest and sum(len(one.data) for one in _latest.values()) > _KEPT_BYTES:
+            del _latest[next(iter(_latest))]
+        if len(_latest) >= _KEPT_FILES:
+            del _latest[next(iter(_latest))]
+        _latest[path] = source
+    return source
+
+
+def _changed_between(path: str, before: bytes, after: bytes) -> list[str]:
+    """Compared backwards, since the earlier version is the nearer to the last one parsed."""
+    undone = compare(_parsed_once(path, before), after)[0]
+    return [undone.renamed.get(name, name) for name in undone.changed]
 
 
 def _touched_by(current: SourceFile, old: bytes, new: bytes) -> list[str]:

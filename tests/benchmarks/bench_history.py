@@ -4,7 +4,7 @@ import json
 import subprocess
 import time
 
-from harness import Repo, p50, p95, report, scratch, side_by_side
+from harness import p50, p95, report, scratch, side_by_side
 
 from anchorwatch.memory.caveats.lookup import caveats_for_command, caveats_for_file
 from anchorwatch.memory.caveats.placing import place_caveats
@@ -15,6 +15,7 @@ from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.storing import insert_memories
 from anchorwatch.memory.store.database import writing
 from anchorwatch.source.symbols import find_symbol, symbols_in
+from support import Repo
 
 COMMITS, FILES, MEMORIES, CAVEATS, EDITS = 5000, 20, 100_000, 5000, 1000
 LARGE, FUNCTIONS = "src/large.py", 640  # ten lines each; every fifth commit changes this file

@@ -1,5 +1,7 @@
-from anchorwatch.memory.history.edits import Edit, recent_edits, record_edit
-from anchorwatch.memory.store.database import reading
+import json
+
+from anchorwatch.memory.history.edits import recent_edits, record_edit
+from anchorwatch.memory.store.connection import select_rows
 
 AUTH = """
     class Session:
@@ -22,8 +24,7 @@ def record(repo, key="1", path="auth.py", time=1, **edit):
 def placed(repo, **edit):
     repo.write({"auth.py": AUTH})
     record(repo, **edit)
-    with reading():
-        return Edit.get().symbols
+    return json.loads(select_rows("SELECT symbols FROM edit ORDER BY id DESC")[0][0])
 
 
 def test_recording_twice_adds_nothing(repo):
@@ -50,3 +51,11 @@ def test_an_edit_that_was_since_overwritten_is_placed_by_its_context(repo):
 def test_a_rewritten_file_touches_only_what_differs(repo):
     before = "def a():\n    pass\n\ndef b():\n    return 1\n"
     assert placed(repo, changes=[("", before.replace("1", "2"))], before=before) == ["b"]
+
+
+def test_successive_edits_of_a_file_are_each_placed(repo):
+    text = "def one():\n    return 1\n\n\ndef two():\n    return compute(2, scale=3)\n"
+    steps = [("return 1", "return 11", "one"), ("two", "pair", "pair"), ("11", "12", "one")]
+    for old, new, name in steps:
+        assert placed(repo, key=new, changes=[(old, new)], before=text) == [name]
+        text = text.replace(old, new)
