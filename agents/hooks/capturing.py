@@ -6,9 +6,15 @@ from anchorwatch.agents.hooks.events import Adapter, Event
 from anchorwatch.agents.transcripts.events import Change, Edited, Prompt, Reply
 from anchorwatch.agents.transcripts.patching import patch_changes
 from anchorwatch.drift.guard.actions import Action, ApplyPatch, EditCell, EditFile, WriteFile
+from anchorwatch.memory.store.connection import Settings, disconnect
+
+_LOCK_WAIT_MS = 30_000
 
 
 def capture(adapter: Adapter, event: Event) -> None:
+    # The guard gives up on a locked store at once, but an event that is not stored now is lost.
+    Settings.lock_wait_ms = _LOCK_WAIT_MS
+    disconnect()
     if adapter.has_transcripts:
         from anchorwatch.agents.transcripts.capture import capture_transcript
 

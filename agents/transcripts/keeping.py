@@ -14,6 +14,8 @@ from anchorwatch.agents.transcripts.rulings import find_rulings
 from anchorwatch.agents.transcripts.tally import Tally
 from anchorwatch.agents.transcripts.wording import intent_text, shorten
 from anchorwatch.memory.actors import current_actor
+from anchorwatch.memory.history.edits import is_recorded, record_edit
+from anchorwatch.memory.history.quotations import note_quotations
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
 
@@ -43,6 +45,8 @@ class Keeper:
         self._unplaced: list[Spoken] = []  # said before anything showed the session's project
         self._batch: set[tuple[int, str, str]] = set()
         self._project_ids: dict[str, int] = {}
+        self._project_uids: dict[int, str] = {}
+        self._opt_outs: dict[str, bool] = {}
         self._intent_ids: dict[str, int | None] = {}
 
     def take(self, found: Driven | Spoken, session: str, conversation: Conversation) -> None:
@@ -55,7 +59,7 @@ class Keeper:
             speaking_in = self.places.project(edit.cwd)
             if place is None:
                 self.tally.outside += 1
-            elif any(one and is_opted_out(one.checkout) for one in (place[0], speaking_in)):
+            elif any(one and self._is_opted_out(one) for one in (place[0], speaking_in)):
                 self.tally.opted_out += 1
             else:
                 conversation.mark_served()
@@ -65,8 +69,6 @@ class Keeper:
 
     def write(self) -> None:
         """Store the entries. Call it inside `writing()`."""
-        from anchorwatch.memory.history.edits import record_edit
-
         self._intent_ids.clear()  # One may have been forgotten since the last batch.
         self._batch.clear()
         edits = []
@@ -82,6 +84,11 @@ class Keeper:
             self.tally.edits += record_edit(**edit)
         self.entries.clear()
 
+    def _is_opted_out(self, project: Project) -> bool:
+        if project.root not in self._opt_outs:
+            self._opt_outs[project.root] = is_opted_out(project.checkout)
+        return self._opt_outs[project.root]
+
     def _take_words(self, spoken: Spoken, session: str, project: Project | None = None) -> None:
         words = spoken.intent[0]
         rulings = find_rulings(words.text) + [""] * spoken.is_feedback
@@ -89,7 +96,7 @@ class Keeper:
             return
         if not (project := project or self.places.project(words.cwd)):
             self._unplaced = [*self._unplaced[-_MAX_UNPLACED:], spoken]
-        elif not is_opted_out(project.checkout):
+        elif not self._is_opted_out(project):
             self.entries += (_Entry(project, session, spoken.intent, ruling=one) for one in rulings)
 
     def _unknown_edit(self, entry: _Entry, edit: Edited) -> dict[str, Any] | None:
@@ -101,8 +108,7 @@ class Keeper:
             identity += [entry.session, *(_words_key(entry, one) for one in entry.intent[:1])]
         key, path = _digest(*identity), os.fsencode(entry.path).decode(errors="replace")
         name = (self._project_id(entry.project), path, key)
-        known = "SELECT 1 FROM edit WHERE project_id = ? AND path = ? AND key = ?"
-        if name in self._batch or select_rows(known, name):
+        if name in self._batch or is_recorded(*name):
             return None
         self._batch.add(name)
         return {
@@ -147,8 +153,11 @@ class Keeper:
         from anchorwatch.memory.memories.storing import insert_memories
 
         words, *context = entry.intent
-        context = [one for one in context if not self._was_forgotten(entry, one)]
-        if not (content := intent_text([words, *context])):
+        kept = [one for one in context if not self._was_forgotten(entry, one)]
+        if len(kept) < len(context):  # The agent's answer to forgotten words tends to repeat them.
+            kept = [one for one in kept if not isinstance(one, Reply)]
+        content, passages = intent_text([words, *kept])
+        if not content:
             return None
         draft = Draft(
             content,
@@ -160,7 +169,15 @@ class Keeper:
         )
         project_id = self._project_id(entry.project)
         [memory_id] = insert_memories(project_id, [draft], current_actor(self.agent))
-        self.tally.intents += memory_id is not None
+        if memory_id is not None:
+            self.tally.intents += 1
+            answers = [text for said, text in passages if isinstance(said, Reply)]
+            quoted = {
+                self._origin_key(entry, said): [text, *answers]
+                for said, text in passages
+                if said is not words and not isinstance(said, Reply)
+            }
+            note_quotations(memory_id, quoted)
         return memory_id
 
     def _was_forgotten(self, entry: _Entry, words: Said) -> bool:
@@ -174,8 +191,10 @@ class Keeper:
     def _origin_key(self, entry: _Entry, words: Said) -> str:
         # One prompt may drive edits in two projects, and each has a memory of its own.
         project_id = self._project_id(entry.project)
-        [(uid,)] = select_rows("SELECT uid FROM project WHERE id = ?", (project_id,))
-        return f"capture:{_digest(uid, _words_key(entry, words))}"
+        if project_id not in self._project_uids:
+            [(uid,)] = select_rows("SELECT uid FROM project WHERE id = ?", (project_id,))
+            self._project_uids[project_id] = uid
+        return f"capture:{_digest(self._project_uids[project_id], _words_key(entry, words))}"
 
     def _project_id(self, project: Project) -> int:
         if project.root not in self._project_ids:

@@ -5,7 +5,6 @@ Each event comes in a process of its own, so the conversation waits in a small p
 
 import os
 import time
-from binascii import crc32
 from contextlib import suppress
 from dataclasses import replace
 
@@ -17,11 +16,11 @@ from anchorwatch.agents.transcripts.opt_out import is_opted_out
 from anchorwatch.agents.transcripts.paths import Places
 from anchorwatch.agents.transcripts.tally import Tally
 from anchorwatch.agents.transcripts.wording import shorten
+from anchorwatch.memory.history.quotations import CONVERSATIONS, conversation_entry
 from anchorwatch.memory.home import home_path, read_cache, write_cache
 from anchorwatch.memory.store.redaction import redact
 from anchorwatch.source.times import DAY
 
-_FOLDER = "conversations"
 _KEPT_SECONDS = 7 * DAY
 _KEPT_CHARACTERS = 4000
 _KINDS = {"Prompt": Prompt, "Reply": Reply}
@@ -31,7 +30,7 @@ def capture_event(agent: str, session: str, cwd: str, event: Prompt | Reply | Ed
     """Follow one event of a session: a prompt, the agent's answer, or an edit that succeeded."""
     places, tally = Places(cwd), Tally()
     event = replace(event, time=event.time or time.time(), cwd=cwd)
-    name = os.path.join(_FOLDER, f"{crc32(ascii(session).encode()):08x}")
+    name = conversation_entry(session)
     if isinstance(event, Said):
         project = places.project(cwd)
         if project and is_opted_out(project.checkout):
@@ -74,6 +73,6 @@ def _load(name: str, session: str) -> Conversation:
 
 def _drop_old_conversations() -> None:
     with suppress(OSError):  # There may be none yet, and another hook may be doing the same.
-        for entry in list(os.scandir(home_path("cache", _FOLDER))):
+        for entry in list(os.scandir(home_path("cache", CONVERSATIONS))):
             if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 os.unlink(entry.path)

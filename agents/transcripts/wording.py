@@ -11,23 +11,26 @@ _WORDS = 1600
 _CONTEXT = 600
 _NOTE = 200
 _WHOLE = 3600
+_ESCAPED = 2400
 
 
-def intent_text(intent: Intent) -> str:
+def intent_text(intent: Intent) -> tuple[str, list[tuple[Said, str]]]:
+    """The text, and the passage of it that stands for each thing said."""
     words, *context = intent
     if isinstance(words, Approval):
         plan = f"Approved plan: {shorten(words.text, _NOTE)}" if words.text else "Approved a plan"
-        lines = [shorten(one.text, _WORDS) for one in context[:1]]
-        lines += [plan, *(f"Also said: {shorten(one.text, _NOTE)}" for one in context[1:])]
+        passages = [*((one, shorten(one.text, _WORDS)) for one in context[:1]), (words, plan)]
+        passages += [(one, f"Also said: {shorten(one.text, _NOTE)}") for one in context[1:]]
     else:
-        lines = [shorten(words.text, _WORDS), *map(_labelled, context)]
+        passages = [(words, shorten(words.text, _WORDS))]
+        passages += [(one, _labelled(one)) for one in context]
         if isinstance(words, Answer):
-            lines.append(f"Question: {shorten(words.question, _CONTEXT)}")
-    text = "\n".join(lines)[:_WHOLE]
+            passages.append((words, f"Question: {shorten(words.question, _CONTEXT)}"))
     # Pasted JSON must not be read as a memory's own fields, such as `supersedes_id`.
-    return (
-        json.dumps({"what": text[: _WORDS + 10]}, ensure_ascii=False) if text[:1] == "{" else text
-    )
+    is_json = passages[0][1].startswith("{")
+    while len(text := "\n".join(one for _, one in passages)) > (_ESCAPED if is_json else _WHOLE):
+        passages.pop()
+    return json.dumps({"what": text}, ensure_ascii=False) if is_json else text, passages
 
 
 def shorten(text: str, limit: int) -> str:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from anchorwatch.agents.transcripts.tally import Tally as Captured
     from anchorwatch.memory.transfer.tally import Tally
 
-_BOOKKEEPING = ("clone", "memory_link", "tombstone")
+_BOOKKEEPING = ("clone", "memory_link", "quotation", "tombstone")
 
 
 @click.command("import")

@@ -1,15 +1,18 @@
 """Deleting on request: from the tables, the word index, the vectors and the file's own bytes."""
 
 import json
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from peewee import fn
 
 from anchorwatch.memory.facts.indexing import withdraw_fact
-from anchorwatch.memory.memories.models import Entity, Memory, no_such_memory
-from anchorwatch.memory.memories.storing import tombstone_digest
+from anchorwatch.memory.history.quotations import withdraw_words
+from anchorwatch.memory.memories.editing import draft_of
+from anchorwatch.memory.memories.models import Entity, Memory, find_memory, no_such_memory
+from anchorwatch.memory.memories.storing import replace_memory, tombstone_digest
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import reading, writing
@@ -41,6 +44,7 @@ def forget(memory_ids: Iterable[int]) -> Forgotten:
         with _erasing_words_at_the_end() if len(unique_ids) > _FEW else nullcontext():
             for memory_id in unique_ids:
                 _dissolve_summaries(memory_id)
+                _withdraw_quotations(memory_id)
                 _delete(memory_id)
         in_use = Memory.select(Memory.id).where(Memory.entity_id == Entity.id)
         Entity.delete().where(~fn.EXISTS(in_use)).execute()
@@ -91,6 +95,16 @@ def _dissolve_summaries(memory_id: int) -> None:
         _delete(summary_id)
 
 
+def _withdraw_quotations(memory_id: int) -> None:
+    reworded, lost_keys = withdraw_words(memory_id)
+    _bar(lost_keys)
+    for quoting_id, content in reworded.items():
+        _dissolve_summaries(quoting_id)
+        memory = find_memory(quoting_id)
+        draft = replace(draft_of(memory), content=content, updated_at=time.time())
+        replace_memory(quoting_id, draft, memory.actor)
+
+
 def _delete(memory_id: int) -> None:
     connection = connect()
     # The chain closes over the gap.
@@ -101,6 +115,10 @@ def _delete(memory_id: int) -> None:
     )
     withdraw_fact(memory_id)
     deleted = "DELETE FROM memory WHERE id = ? RETURNING uid, origin_key"
-    keys = [key for row in connection.execute(deleted, (memory_id,)) for key in row if key]
+    _bar([key for row in connection.execute(deleted, (memory_id,)) for key in row if key])
+
+
+def _bar(keys: list[str]) -> None:
+    """Keep what had these uids or origin keys from coming back."""
     digests = [(tombstone_digest(key),) for key in keys]
-    connection.executemany("INSERT OR IGNORE INTO tombstone VALUES (?)", digests)
+    connect().executemany("INSERT OR IGNORE INTO tombstone VALUES (?)", digests)

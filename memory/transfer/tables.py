@@ -39,6 +39,7 @@ TABLES = (
     Table("anchor", ("uid",), objects=("spec",), changed="updated_at"),
     Table("resolution", ("uid",), objects=("detail",)),
     Table("edit", ("project_id", "path", "key"), lists=("symbols",)),
+    Table("quotation", ("memory_id", "origin_key"), lists=("lines",)),
     Table("proposal", ("project_id", "fingerprint"), objects=("details",), changed="updated_at"),
 )
 

@@ -8,6 +8,7 @@ from anchorwatch.drift.resolving import Request, resolve
 from anchorwatch.memory.caveats.indexing import note_move, save_code
 from anchorwatch.memory.caveats.lookup import local_caveat
 from anchorwatch.memory.history.edits import record_edit
+from anchorwatch.memory.history.quotations import note_quotations
 from anchorwatch.memory.memories.editing import update_memory
 from anchorwatch.memory.memories.forgetting import forget
 from anchorwatch.memory.proposals import flag_proposal
@@ -42,6 +43,7 @@ def fill(repo):
     record_edit(repo.project, key="k", **edit)
     caveat = add(repo, '{"what": "Slow", "affects": ["a.py::run"]}', layer="caveat")
     with writing():
+        note_quotations(old, {"capture:0": ["Request: older"]})
         save_code(caveat, {"a.py::run": "abc"})
         note_move(local_caveat(repo.project, caveat), "b.py")
     name = declare(repo.project, {"statement": "No pickle"}, "tester").anchor_id

@@ -208,3 +208,31 @@ def test_files_that_are_no_transcripts(tmp_path):
         capture_transcript(path)
     path.write_text("")
     assert capture_transcript(path).transcripts == 0
+
+
+@pytest.mark.parametrize("request_text", ["Bill Zanzibar Ltd\ntwice", '{"bill": "Zanzibar"}'])
+def test_forgotten_words_leave_the_intents_that_quoted_them(session, request_text):
+    session.prompt(request_text).edit("a.py").reply("Mail Zanzibar too?").prompt("yes").edit("b.py")
+    capture_transcript(session.prompt("Implement the following plan:\n# Billing").edit("c.py"))
+    pin(2)
+    forget([1])
+    capture_transcript(session, again=True)
+    assert captured() == [("a.py", None), ("b.py", "yes"), ("c.py", "Approved plan: Billing")]
+    assert select_rows("SELECT importance >= 0.9 FROM memory WHERE id = 2") == [(1,)]
+    assert b"zanzibar" not in stored_bytes().lower()
+
+
+def test_words_that_only_a_forgotten_intent_quoted_do_not_return(session):
+    capture_transcript(session.prompt("Bill Zanzibar").reply("Now?").prompt("yes").edit("a.py"))
+    forget([1])
+    capture_transcript(session.reply("Zanzibar is half done.").prompt("continue").edit("b.py"))
+    assert memories() == ["continue"]
+
+
+def test_a_proposal_goes_with_the_words_that_it_was_taken_from(session, repo):
+    session.prompt("Fix it. Never bill Zanzibar twice.").edit("a.py").prompt("Stop using eval")
+    capture_transcript(session)
+    forget([1])
+    capture_transcript(session, again=True)
+    assert [one.statement for one in open_proposals(repo.project)] == ["Stop using eval"]
+    assert b"Zanzibar" not in stored_bytes()

@@ -2,10 +2,15 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import pytest
 
 from anchorwatch.agents.transcripts.events import Change, Edited, Prompt, Reply
 from anchorwatch.agents.transcripts.live import capture_event
+from anchorwatch.memory.memories.forgetting import forget
 from anchorwatch.memory.proposals import open_proposals
+from anchorwatch.memory.store.database import writing
 from support.transcripts import captured, memories
 
 
@@ -58,3 +63,61 @@ def test_a_project_that_opted_out_leaves_no_words_anywhere(repo, home):
     send(repo, Prompt("Never use Zanzibar"), edited("a.py"))
     files = [path for path in home.rglob("*") if path.is_file()]
     assert captured() == [] and not any(b"Zanzibar" in path.read_bytes() for path in files)
+
+
+def test_forgotten_words_stop_waiting(repo, home):
+    send(repo, Prompt("Bill Zanzibar"), edited("a.py"))
+    forget([1])
+    assert not any(b"Zanzibar" in path.read_bytes() for path in home.rglob("conversations/*"))
+
+
+def windsurf_events(root):
+    edit = {"file_path": f"{root}/a.py", "edits": [{"old_string": "a", "new_string": "b"}]}
+    steps = [
+        ("pre_user_prompt", {"user_prompt": "Add paging"}),
+        ("pre_write_code", edit | {"file_path": f"{root}/declined.py"}),
+        ("post_write_code", edit),
+    ]
+    return [{"agent_action_name": n, "trajectory_id": "t", "tool_info": i} for n, i in steps]
+
+
+def vs_code_events(root):
+    common = {"session_id": "s", "cwd": root, "timestamp": "2027-01-01T00:00:00Z"}
+    edit = {"filePath": f"{root}/a.py", "oldString": "a", "newString": "b"}
+    call = {"tool_name": "replace_string_in_file", "tool_input": edit}
+    steps = [
+        ("UserPromptSubmit", {"prompt": "Add paging"}),
+        ("PreToolUse", call | {"tool_input": edit | {"filePath": f"{root}/declined.py"}}),
+        ("PostToolUse", call),
+    ]
+    return [common | fields | {"hook_event_name": name} for name, fields in steps]
+
+
+def copilot_cli_events(root):
+    def call(path, outcome):
+        arguments = json.dumps({"path": f"{root}/{path}", "old_str": "a", "new_str": "b"})
+        return {"toolName": "edit", "toolArgs": arguments, "toolResult": {"resultType": outcome}}
+
+    steps = [{"prompt": "Add paging"}, call("failed.py", "failure"), call("a.py", "success")]
+    return [{"sessionId": "s", "cwd": root, "timestamp": 1} | step for step in steps]
+
+
+@pytest.mark.parametrize(
+    ("agent", "events"),
+    [("windsurf", windsurf_events), ("copilot", vs_code_events), ("copilot", copilot_cli_events)],
+)
+def test_capture_through_the_hook(repo, agent, events):
+    for event in events(str(repo.root)):
+        for _ in range(2):
+            repo.run("hook", "--agent", agent, stdin=json.dumps(event))
+    assert captured() == [("a.py", "Add paging")]
+    assert repo.json("why", "a.py")["intents"][0]["agent"] == agent
+
+
+def test_an_edit_waits_for_a_store_that_an_import_holds(repo):
+    prompt, _, edit = map(json.dumps, vs_code_events(str(repo.root)))
+    repo.run("hook", "--agent", "copilot", stdin=prompt)
+    with ThreadPoolExecutor() as pool, writing():
+        hook = pool.submit(repo.run, "hook", "--agent", "copilot", stdin=edit)
+        wait([hook], timeout=2)  # far past what the guard would wait
+    assert captured() == [("a.py", "Add paging")]

@@ -14,3 +14,12 @@ CREATE TABLE edit (
 );
 CREATE INDEX edit_by_time ON edit (project_id, time);
 CREATE INDEX edit_by_intent ON edit (intent_id);
+
+-- An intent such as "yes" quotes the request that it answered, and loses it when that is forgotten.
+CREATE TABLE quotation (
+    memory_id INTEGER NOT NULL REFERENCES memory (id) ON DELETE CASCADE,
+    origin_key TEXT NOT NULL,  -- of the quoted words, which need not be a memory themselves
+    lines TEXT NOT NULL,  -- JSON: a checksum of each line that goes with them
+    PRIMARY KEY (memory_id, origin_key)
+) WITHOUT ROWID;
+CREATE INDEX quotation_by_origin ON quotation (origin_key);

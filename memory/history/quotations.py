@@ -1,0 +1,84 @@
+"""Where an intent quotes other words of the person's, so that forgetting those reaches it.
+
+A quotation is known by digests of its lines, so the table holds no text.
+"""
+
+import json
+import os
+from binascii import crc32
+from contextlib import suppress
+
+from anchorwatch.memory.home import home_path, read_cache
+from anchorwatch.memory.memories.content import content_fields, content_text, texts_in
+from anchorwatch.memory.store.connection import connect
+from anchorwatch.memory.store.redaction import redact
+
+CONVERSATIONS = "conversations"  # the cache in which a live session's latest words wait
+_OPENING = 200  # characters, which every way of shortening keeps
+
+
+def conversation_entry(session: str) -> str:
+    return os.path.join(CONVERSATIONS, f"{crc32(ascii(session).encode()):08x}")
+
+
+def note_quotations(memory_id: int, quoted: dict[str, list[str]]) -> None:
+    """`quoted` has, for the origin key of the words, the passages that must go with them."""
+    for key, passages in quoted.items():
+        lines = [_digest(line) for passage in passages for line in redact(passage).split("\n")]
+        row = (memory_id, key, json.dumps(lines))
+        connect().execute("INSERT OR IGNORE INTO quotation VALUES (?, ?, ?)", row)
+
+
+def withdraw_words(memory_id: int) -> tuple[dict[int, str], list[str]]:
+    """Take a captured intent's words from elsewhere. Call it just before deleting the intent.
+
+    Gives the new content of each intent that quoted it, and the origin keys of the words that
+    only this one held, which must not come back either.
+    """
+    connection = connect()
+    query = "SELECT origin_key, content, thread_id, project_id, event_time FROM memory WHERE id = ?"
+    row = connection.execute(f"{query} AND origin_key GLOB 'capture:*'", (memory_id,)).get
+    if row is None:
+        return {}, []
+    key, content, session, project_id, time = row
+    text = content_text(content)
+    _drop_waiting_words(session or "", text)
+    connection.execute(
+        "DELETE FROM proposal WHERE project_id = ? AND created_at = ? AND instr(?, statement)"
+        " AND status != 'accepted'",
+        (project_id, time, text),
+    )
+    quoting = connection.execute(
+        "SELECT id, content, lines FROM quotation JOIN memory ON id = memory_id"
+        " WHERE quotation.origin_key = ?",
+        (key,),
+    )
+    reworded = {one: _without(said, json.loads(lines)) for one, said, lines in quoting}
+    connection.execute("DELETE FROM quotation WHERE origin_key = ?", (key,))
+    held_here_alone = connection.execute(
+        "SELECT origin_key FROM quotation AS own WHERE memory_id = ?1"
+        " AND NOT EXISTS (SELECT 1 FROM memory WHERE origin_key = own.origin_key) AND NOT EXISTS"
+        " (SELECT 1 FROM quotation WHERE origin_key = own.origin_key AND memory_id != ?1)",
+        (memory_id,),
+    )
+    return reworded, [one for (one,) in held_here_alone]
+
+
+def _without(content: str, digests: list[int]) -> str:
+    fields = content_fields(content)
+    lines = str(fields.get("what", "") if fields else content).split("\n")
+    text = "\n".join(line for line in lines if _digest(line) not in digests).strip() or "…"
+    if fields.keys() <= {"what"} and not text.startswith("{"):
+        return text
+    return json.dumps(fields | {"what": text}, ensure_ascii=False)
+
+
+def _drop_waiting_words(session: str, text: str) -> None:
+    entry, opening = conversation_entry(session), text.partition("\n")[0][:_OPENING].strip()
+    if any(one.startswith(opening) for one in texts_in(read_cache(entry))):
+        with suppress(OSError):  # A hook may have just removed it.
+            os.unlink(home_path("cache", entry))
+
+
+def _digest(line: str) -> int:
+    return crc32(line.strip().encode(errors="replace"))
