@@ -3,20 +3,26 @@
 import os
 import posixpath
 import re
+from collections import Counter
 from typing import Any
 
 import yaml
 
 from anchorwatch.mapping.drafting import survey
 from anchorwatch.mapping.model import USUAL_STAGES, Check
+from anchorwatch.mapping.reality.results import CheckResult
 from anchorwatch.mapping.reality.scanning import Scan
 from anchorwatch.mapping.reality.sections import sections_of
+from anchorwatch.mapping.territory import is_within
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.errors import BadInput
 from anchorwatch.source.files import to_utf8, write_atomically
 from anchorwatch.source.listing import list_files
+from anchorwatch.source.terms import Terms
 
-MAX_FLAGS = 20
+MAX_PROMISES = 20  # of the README's flags, and of its links
+_MAX_SEARCHED = 50  # top folders and files
+_MAX_SUPPORTS = 3  # for each component: with every import drawn, all would affect all
 _HEADER = """\
 # How this product reaches its users. This is a draft: say in each statement what users get,
 # and link what must change together. `anchorwatch map status` holds it against the code.
@@ -57,6 +63,7 @@ class _Draft:
     def text(self) -> str:
         self._add_surfaces()
         self._add_commands()
+        self._add_links()
         self._add_components()
         order = [*USUAL_STAGES, None]
         nodes = sorted(self.nodes.values(), key=lambda node: order.index(node.get("stage")))
@@ -92,25 +99,52 @@ class _Draft:
         self._link("package", "should-align-with", "readme")
         self._link("package", "should-align-with", "changelog")
 
+    def _add_links(self) -> None:
+        for path in survey.linked_paths(self.readme)[:MAX_PROMISES]:
+            if self.checkout.relative(path) and os.path.exists(self.checkout.absolute(path)):
+                self._check("readme", f"Its link to {path} works", "file_present", {"path": path})
+
     def _add_commands(self) -> None:
-        """The README's promises, as checks on the code that keeps them."""
-        folder = posixpath.commonpath([posixpath.dirname(path) for path in self.code] or [""])
-        flags = survey.promised_flags(self.readme, [self.name, *self.manifest.commands])
-        checks = [Check(0, "", "signal_present", "", folder, [flag]) for flag in flags[:MAX_FLAGS]]
-        results = Scan(self.checkout, "", {}).run(checks).values()
-        files = [self._entry_file(target) for target in self.manifest.commands.values()]
-        files += [r.evidence[0].path for r in results if r.ok and r.evidence[0].path in self.code]
-        if files := [path for path in dict.fromkeys(files) if path]:
-            names = ", ".join(self.manifest.commands) or self.name
-            self._add("commands", "adopt", f"The command line: {names}", *files)
-            self._link("commands", "must-stay-consistent-with", "readme")
-        for result in results:
-            [flag] = result.check.signals
-            if result.ok:
-                where = {"dir": folder or ".", "signal": [flag]}
-                self._check("readme", f"The code has {flag}, as promised", "signal_present", where)
+        """The manifest's and the README's promises, as checks on the code that keeps them."""
+        entries = {
+            name: (file, target.partition(":")[2].partition(".")[0])
+            for name, target in self.manifest.commands.items()
+            if (file := self._entry_file(target))
+        }
+        files = [file for file, _ in entries.values()] + self._add_flags()
+        if not files:
+            return
+        names = ", ".join(self.manifest.commands) or self.name
+        self._add("commands", "adopt", f"The command line: {names}", *dict.fromkeys(files))
+        self._link("commands", "must-stay-consistent-with", "readme")
+        for name, (file, function) in entries.items():
+            claim = f"{name} has its entry point"
+            if function and Terms([function]).in_text(to_utf8(survey.text_of(self.checkout, file))):
+                self._check(
+                    "commands", claim, "signal_present", {"path": file, "signal": [function]}
+                )
             else:
-                self.unkept.append(flag)
+                self._check("commands", claim, "file_present", {"path": file})
+
+    def _add_flags(self) -> list[str]:
+        """Returns the files that spell them. A flag that only a test spells is not kept."""
+        common = posixpath.commonpath([posixpath.dirname(path) for path in self.code] or [""])
+        tops = Counter(common or path.partition("/")[0] for path in self.code)
+        flags = survey.promised_flags(self.readme, [self.name, *self.manifest.commands])
+        checks = [
+            Check(0, "", "signal_present", folder=top, signals=[flag])
+            for flag in flags[:MAX_PROMISES]
+            for top, _ in tops.most_common(_MAX_SEARCHED)
+        ]
+        kept: dict[str, CheckResult] = {}
+        for check, result in Scan(self.checkout, "", {}).run(checks).items():
+            if result.ok:
+                kept.setdefault(check.signals[0], result)
+        for flag, result in kept.items():
+            where = {"dir": result.check.folder, "signal": [flag]}
+            self._check("readme", f"The code has {flag}, as promised", "signal_present", where)
+        self.unkept = [flag for flag in flags[:MAX_PROMISES] if flag not in kept]
+        return [path for result in kept.values() if (path := result.evidence[0].path) in self.code]
 
     def _add_components(self) -> None:
         components = survey.components_of(self.code)
@@ -122,13 +156,21 @@ class _Draft:
             ids[folder] = name
             holds_others = any(other.startswith(f"{folder}/") for other in components)
             owned = paths[: survey.MAX_COMPONENTS] if holds_others or not folder else [folder]
-            self._add(name, "", f"The code in {folder or 'the top folder'}", *owned)
-            self._link(name, "supports", "commands" if "commands" in self.nodes else "readme")
+            statement = survey.description_of(self.checkout, folder)
+            self._add(name, "", statement or f"The code in {folder or 'the top folder'}", *owned)
+        used = set()
         for folder, paths in components.items():
-            imported = survey.imported_words(self.checkout, paths)
-            for other in components:
-                if other != folder and posixpath.basename(other) in imported:
-                    self._link(ids[other], "supports", ids[folder])
+            words = survey.imported_words(self.checkout, paths)
+            # Every import within a package spells the package's name, which says nothing.
+            others = [other for other in components if not is_within(folder, other)]
+            counts = Counter({other: words[posixpath.basename(other)] for other in others})
+            for other, _ in (+counts).most_common(_MAX_SUPPORTS):
+                self._link(ids[other], "supports", ids[folder])
+                used.add(other)
+        for folder in (folder for folder in components if folder not in used):
+            self._link(
+                ids[folder], "supports", "commands" if "commands" in self.nodes else "readme"
+            )
 
     def _entry_file(self, target: str) -> str:
         """The file of `bin/tool.js` or `tool.cli:main`, whose package may have no folder."""

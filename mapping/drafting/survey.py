@@ -1,9 +1,10 @@
 """What a repository says about itself: its manifest, its README and the parts of its code."""
 
 import json
+import posixpath
 import re
 import tomllib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -23,6 +24,7 @@ _NOT_PRODUCT = re.compile(
 )
 _DATA_LANGUAGES = ("prose", "other", "json", "yaml", "toml", "ini", "markup")
 _IMPORT = re.compile(r"^[ \t]*(?:import|from|use|using|#include)\b.*|\brequire\(.*", re.MULTILINE)
+_OPENING = re.compile(r'\s*(?:"""(.+?)"""|//(?:!| Package \w+) ([^\n]+))', re.DOTALL)
 
 
 @dataclass
@@ -99,7 +101,23 @@ def components_of(code: list[str]) -> dict[str, list[str]]:
     return {folder: groups[folder] for folder in sorted(largest) if groups[folder]}
 
 
-def imported_words(checkout: Checkout, paths: list[str]) -> set[str]:
+def imported_words(checkout: Checkout, paths: list[str]) -> Counter[str]:
+    """Each word of the import lines, with the number of sampled files that have it."""
     sample = paths[:: len(paths) // _SAMPLED_FILES + 1]
-    lines = [line for path in sample for line in _IMPORT.findall(text_of(checkout, path))]
-    return set(re.findall(r"[\w-]+", " ".join(lines)))
+    imports = (" ".join(_IMPORT.findall(text_of(checkout, path))) for path in sample)
+    return Counter(word for lines in imports for word in set(re.findall(r"[\w-]+", lines)))
+
+
+def description_of(checkout: Checkout, folder: str) -> str:
+    """What a folder says of itself, in its package's first comment or in its README."""
+    for name in ("__init__.py", "mod.rs", "lib.rs", "doc.go"):
+        if opening := _OPENING.match(text_of(checkout, posixpath.join(folder, name))):
+            return first_paragraph(opening[1] or opening[2]).removesuffix(".")
+    readme = text_of(checkout, f"{folder}/README.md") if folder else ""
+    return first_paragraph(readme).removesuffix(".")
+
+
+def linked_paths(readme: str) -> list[str]:
+    """The files of the repository that a Markdown or reST page links to."""
+    targets = re.findall(r"(?:\]\(|<)([\w./-]{1,200})(?:#[^)\s]{0,200})?(?:\)|>`_)", readme)
+    return list(dict.fromkeys(posixpath.normpath(target).lstrip("/") for target in targets))

@@ -58,6 +58,7 @@ class Pattern:
     def spans(self, data: bytes, allowance: Allowance) -> Iterator[Span]:
         for start, end in self._stretches(data):
             text = data[start:end]
+            found: Iterator[Span]
             if self._linear:
                 found = (match.span() for match in self._linear.finditer(text))
             else:
@@ -157,7 +158,7 @@ def _compile_backtracking(pattern: str, dialect: Dialect) -> Any:
         if dialect.expansion <= _MAX_EXPANSION:
             return regex.compile(dialect.for_backtracking(), regex.IGNORECASE | regex.MULTILINE)
     except regex.error as error:
-        reason = error.msg[:200]
+        reason = str(error).partition(" at position")[0][:200]
     except (RecursionError, ValueError, KeyError):
         reason = "it is nested too deeply, or its flags conflict"
     raise BadInput(

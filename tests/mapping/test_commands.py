@@ -166,6 +166,31 @@ def test_init_drafts_a_map_that_holds_and_then_catches_a_broken_promise(repo):
     assert "--force" in repo.run("map", "init", status=2).stderr
 
 
+def test_init_checks_entry_points_and_links_and_takes_no_test_for_the_code(repo):
+    repo.commit(
+        {
+            "pyproject.toml": '[project]\nname = "shop"\nscripts = {shop = "app.cli:main"}\n',
+            "README.md": "`shop --list --soon`, [how](docs/a.md#top), [gone](b.md), [up](../x)",
+            "app/__init__.py": '"""Takes orders at the counter."""',
+            "app/cli.py": 'def main(): return "--list"',
+            "lib/db.py": "",
+            "tests/test_cli.py": 'run("--list", "--soon")',
+            "docs/a.md": "",
+        }
+    )
+    repo.run("map", "init")
+    repo.run("map", "reconcile")
+    assert inspect(repo)["app"]["statement"] == "Takes orders at the counter"
+    repo.write({"app/cli.py": "pass"})
+    repo.git("rm", "docs/a.md")
+    checks = [check for node in inspect(repo).values() for check in node["checks"]]
+    assert [(check["path"], check["ok"]) for check in checks] == [
+        ("app", False),
+        ("docs/a.md", False),
+        ("app/cli.py", False),
+    ]
+
+
 def test_init_outside_git_in_an_empty_folder(tmp_path):
     (folder := tmp_path / "plain").mkdir()
     Repo(folder).run("map", "init")
