@@ -21,12 +21,47 @@ nodes:
   - id: readme
     stage: understand
     statement: The first screen gets a new user running
-    paths: [/README.md]
+    paths: [/README.md, /CHANGELOG.md]
+    reality:
+      checks:
+        - {claim: It shows the demo, kind: regex_present, path: README.md, pattern: "(make|anchorwatch) demo"}
+        - {claim: It shows --hard, kind: signal_present, path: README.md, signal: --hard}
+        - {claim: declare takes --hard, kind: signal_present, dir: cli, signal: --hard}
 
-  - id: manual
+  - id: drift-manual
     stage: understand
-    statement: Each topic has one page
-    paths: [docs/**, "!docs/map.md"]
+    statement: The pages on anchors, the guard and CI say what is a finding
+    paths: [docs/anchors.md, docs/guard.md, docs/ci.md]
+
+  - id: memory-manual
+    stage: understand
+    statement: The pages on memory say what is kept, and how it comes back
+    paths: [docs/*memory.md, docs/history.md, docs/capture.md, docs/backup.md]
+
+  - id: door-manual
+    stage: understand
+    statement: Each door has a page on how to wire and use it
+    paths: [docs/agents.md, docs/mcp-server.md, docs/language-server.md, docs/editors.md, docs/report.md]
+
+  - id: reference
+    stage: understand
+    statement: Every command and tool is listed, by generation
+    paths: [docs/reference.md]
+    reality:
+      fix: [Run make reference]
+      checks:
+        - {kind: signal_present, path: docs/reference.md, signal: where_am_i}
+        - {kind: signal_present, path: docs/reference.md, signal: anchorwatch map reconcile}
+
+  - id: privacy
+    stage: understand
+    statement: Only the model's download and a team brain use the network
+    paths: [docs/privacy.md]
+    reality:
+      checks:
+        - {claim: The model's runtime is silent, kind: signal_present, dir: memory, signal: ORT_DISABLE_TELEMETRY}
+        - {claim: The hub's client is silent, kind: signal_present, dir: memory, signal: HF_HUB_DISABLE_TELEMETRY}
+        - {claim: The checker is offline, kind: signal_absent, dir: drift, signal: [import httpx2, import socket]}
 
   - id: map-manual
     stage: understand
@@ -48,7 +83,7 @@ nodes:
   - id: agents
     stage: adopt
     statement: Agents are checked before they act, and can ask over MCP
-    paths: [/agents/**, editor-config/claude-code/**]
+    paths: [/agents/**, "!agents/team/**", "!agents/transcripts/**", editor-config/claude-code/**]
     anchor: hook-stays-light
     reality:
       checks:
@@ -61,6 +96,12 @@ nodes:
     paths: [/lsp/**, editor-config/**, "!editor-config/claude-code/**"]
     anchor: lsp-stays-in-lsp
     reality: {kind: file_present, path: cli/commands/lsp.py}
+
+  - id: capture
+    stage: retain
+    statement: What agents did, and why, is kept from their transcripts
+    paths: [agents/transcripts/**]
+    reality: {kind: file_present, path: agents/transcripts/opt_out.py}
 
   - id: commands
     stage: retain
@@ -86,6 +127,24 @@ nodes:
         - {kind: signal_present, dir: .ci, signal: anchorwatch check}
         - {kind: signal_present, dir: .ci, signal: anchorwatch map reconcile}
 
+  - id: team
+    stage: expand
+    statement: A team shares one brain through a server of its own
+    paths: [agents/team/**, docs/team.md]
+    reality:
+      checks:
+        - {kind: file_present, path: cli/commands/serve.py}
+        - {kind: file_present, path: cli/commands/connect.py}
+
+  - id: contributing
+    stage: expand
+    statement: A newcomer finds the layers, and the one place to add each thing
+    paths: [/CONTRIBUTING.md, docs/architecture.md]
+    reality:
+      checks:
+        - {kind: section_contains, path: docs/architecture.md, section: Adding things, signal: KINDS}
+        - {kind: regex_present, path: mapping/reality/kinds.py, pattern: "^KINDS ="}
+
   - id: source
     layer: implementation
     statement: Reads checkouts, globs, terms and syntax trees, with no store
@@ -101,9 +160,8 @@ nodes:
 
   - id: memory
     layer: implementation
-    statement: Memories, recall, caveats and the history of each symbol, with no telemetry
+    statement: Memories, recall, caveats and the history of each symbol
     paths: [/memory/**, "!memory/store/**"]
-    reality: {kind: signal_present, dir: memory, signal: ORT_DISABLE_TELEMETRY}
 
   - id: checker
     layer: implementation
@@ -113,25 +171,36 @@ nodes:
   - id: map-format
     layer: implementation
     statement: The keys and choices that map.yaml may hold
-    paths: [mapping/model.py, mapping/mapfile/**]
+    paths: [mapping/model.py, mapping/mapfile/**, mapping/reality/kinds.py]
 
   - id: map-engine
     layer: implementation
-    statement: Reconciles the map with the checker's matching, and with regexes in linear time
-    paths: [/mapping/**, "!mapping/model.py", "!mapping/mapfile/**", "!mapping/map.schema.json"]
+    statement: Reconciles the map with the checker's matching, and with regexes in bounded time
+    paths: [/mapping/**, "!model.py", "!mapfile/", "!kinds.py", "!map.schema.json"]
     reality:
       checks:
         - {kind: signal_present, dir: mapping/reality, signal: anchorwatch.source.terms}
         - {kind: signal_present, dir: mapping/reality, signal: re2.compile}
+        - {claim: Backtracking has a limit, kind: regex_absent, dir: mapping, pattern: 'backtracking\.search\((?!.*timeout=)'}
 
 edges:
   - {from: map-format, to: map-manual, type: must-stay-consistent-with}
   - {from: package, to: readme, type: should-align-with}
   - {from: demo, to: readme, type: should-align-with}
-  - {from: readme, to: manual, type: mentions}
-  - {from: commands, to: manual, type: should-align-with}
-  - {from: agents, to: manual, type: should-align-with}
-  - {from: editors, to: manual, type: should-align-with}
+  - {from: readme, to: reference, type: mentions}
+  - {from: commands, to: reference, type: should-align-with}
+  - {from: agents, to: reference, type: should-align-with}
+  - {from: agents, to: door-manual, type: should-align-with}
+  - {from: editors, to: door-manual, type: should-align-with}
+  - {from: report, to: door-manual, type: should-align-with}
+  - {from: checker, to: drift-manual, type: should-align-with}
+  - {from: ci, to: drift-manual, type: should-align-with}
+  - {from: memory, to: memory-manual, type: should-align-with}
+  - {from: capture, to: memory-manual, type: should-align-with}
+  - {from: map-engine, to: map-manual, type: should-align-with}
+  - {from: capture, to: privacy, type: should-align-with}
+  - {from: team, to: privacy, type: should-align-with}
+  - {from: ci, to: contributing, type: should-align-with}
   - {from: source, to: checker, type: supports}
   - {from: source, to: map-engine, type: supports}
   - {from: store, to: memory, type: supports}
@@ -143,3 +212,7 @@ edges:
   - {from: checker, to: ci, type: supports}
   - {from: map-format, to: map-engine, type: supports}
   - {from: map-engine, to: report, type: supports}
+  - {from: memory, to: capture, type: supports}
+  - {from: memory, to: team, type: supports}
+  - {from: map-engine, to: agents, type: supports}
+  - {from: map-engine, to: editors, type: supports}
