@@ -4,6 +4,7 @@ from anchorwatch.source.errors import BadInput
 
 MAX_ALTERNATIVES = 256
 _WILDCARDS = frozenset("*?[")
+_EVERYTHING: "tuple[list[str], ...]" = ([], ["**"], ["**", "*"], ["**", "**"])
 _DOC_FOLDERS = frozenset(("doc", "docs", "documentation"))
 
 
@@ -29,6 +30,10 @@ class Glob:
             .rstrip("/")
         )
 
+    @property
+    def is_everything(self) -> bool:
+        return self.segments in _EVERYTHING and not (self.folders_only and self.segments)
+
     def match_length(self, parts: list[str]) -> int:
         """How many leading parts of a path match, at most; -1 for none. A folder covers all."""
         reached = [0]
@@ -51,7 +56,9 @@ class Scope:
 
     def __init__(self, texts: "list[str] | tuple[str, ...]") -> None:
         self.globs = [Glob(one) for text in texts for one in _expand(_normalise(text))]
-        self.is_limited = any(not glob.excludes for glob in self.globs)
+        included = [glob for glob in self.globs if not glob.excludes]
+        # `**` and `**/*` are other ways to say "the whole project".
+        self.is_limited = bool(included) and not any(glob.is_everything for glob in included)
 
     def matches(self, path: str) -> bool:
         glob = self._deciding_glob(path.split("/"))

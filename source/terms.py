@@ -36,7 +36,7 @@ class Terms:
 
     def in_text(self, data: bytes) -> list[tuple[int, int, str]]:
         """Each match as (start, end, term), in order, comments included."""
-        words = self._words.intersection(data.translate(WORDS_ONLY).split()) if self._words else ()
+        words = self._words_in(data) if self._words else ()
         candidates = [term for word in words for term in self._by_word[word]] + self._wordless
         if not candidates:
             return []
@@ -46,6 +46,14 @@ class Terms:
     def in_code(self, source: SourceFile) -> list[tuple[int, int, str]]:
         """The matches outside comments and docstrings. The file is parsed only if there are any."""
         return [match for match in self.in_text(source.data) if source.is_code(match[0])]
+
+    def _words_in(self, data: bytes) -> frozenset[bytes]:
+        words = self._words.intersection(data.translate(WORDS_ONLY).split())
+        if b"\\" not in data:
+            return words
+        # In a string, a word may follow `\n` or `\t` with no space.
+        tails = b" ".join(tail[1:80] for tail in data.split(b"\\") if tail[:1] in (b"n", b"t"))
+        return words | self._words.intersection(tails.translate(WORDS_ONLY).split())
 
 
 def _spans(text: bytes, term: str) -> Iterator[tuple[int, int]]:

@@ -119,18 +119,32 @@ class Rehearsal:
                 self.drafts[os.path.realpath(os.path.join(cwd, patch.moved_to))] = draft
 
     def _run(self, action: RunCommand) -> None:
-        from anchorwatch.drift.guard.shell.parsing import read_script
+        from anchorwatch.drift.guard.shell.parsing import Write, read_script
 
-        script = read_script(action.command, action.cwd)
-        self.commands += script.commands
-        for path, text, append in script.writes:
-            if text is not None:
-                self._write(path, text, append)
+        steps = read_script(action.command, action.cwd).steps
+        writes = any(isinstance(step, Write) and step.text for step in steps)
+        for step in steps:
+            if not isinstance(step, Write):
+                self.commands.append(step)
+                if step.program in ("apply_patch", "applypatch"):
+                    self._patch(step.stdin or "".join(step.arguments[:1]), step.cwd)
+                elif writes:
+                    self._move_or_remove(step)
+            elif step.text is None:
+                self.unknown_writes.append(step.path)
             else:
-                self.unknown_writes.append(path)
-        for command in script.commands:
-            if command.program in ("apply_patch", "applypatch"):
-                self._patch(command.stdin or "".join(command.arguments[:1]), command.cwd)
+                self._write(step.path, step.text, step.appends)
+
+    def _move_or_remove(self, command: Command) -> None:
+        """So that a script which writes code to one file and deletes another has moved it."""
+        verb, *names = [command.program, *command.operands][command.program == "git" :] or [""]
+        paths = [os.path.join(command.cwd, name) for name in names]
+        if verb == "rm":
+            for path in paths:
+                self._draft(path).after = b""
+        elif verb == "mv" and len(paths) == 2 and not any(map(os.path.isdir, paths)):
+            old, new = map(self._draft, paths)
+            old.after, new.after = b"", old.after
 
 
 def _text(data: bytes) -> str:

@@ -28,6 +28,8 @@ def by_call(call: CallTool, rulebook: Rulebook) -> list[Relaxation]:
 
 def by_command(command: Command, project: Project, rulebook: Rulebook) -> list[Relaxation]:
     words = command.arguments
+    if "--help" in words:
+        return []
     if command.program in ("anchorwatch", "anchorwatch.cli"):
         if words[:1] in (["uninstall"], ["restore"]) and "--dry-run" not in words:
             return [(f"{words[0]}, which may lift", anchor) for anchor in _hard(rulebook)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from anchorwatch.drift.additions import FileChange, added_findings
-from anchorwatch.drift.guard.rehearsal import Rehearsal
+from anchorwatch.drift.guard.rehearsal import Draft, Rehearsal
 from anchorwatch.drift.rulebook import load_rulebook
 from anchorwatch.memory.caveats.lookup import any_caveats, caveats_for_command, caveats_for_file
 from anchorwatch.memory.projects import locate
@@ -12,7 +12,7 @@ from anchorwatch.source.terms import Terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Container, Sequence
 
     from anchorwatch.drift.anchors import Anchor
     from anchorwatch.drift.guard.actions import Action
@@ -46,9 +46,29 @@ class _Case:
         self.problems = [str(problem) for problem in (*self.rulebook.problems, error) if problem]
         self._ignored: dict[str, bool] = {}
 
-    def breaches(self) -> list[Breach]:
+    def add_draft(self, absolute: str, draft: Draft) -> None:
+        checkout = self.project.checkout
+        path = checkout.relative(absolute) or ""
+        if draft.is_too_large:
+            self.problems.append(f"{path} is over the size limit, and was not checked.")
+        elif path.startswith(".anchorwatch/"):
+            from anchorwatch.drift.guard.relaxing import by_file
+
+            self.relaxations += by_file(path, draft.after, self.rulebook)
+        else:
+            moved_from = "" if draft.old_path == absolute else checkout.relative(draft.old_path)
+            self.changes.append(FileChange(path, draft.before, draft.after, moved_from or ""))
+
+    def add_command(self, command: Command) -> None:
+        self.commands.append(command)
+        if "anchorwatch" in f"{command} {command.cwd.rpartition('/')[2]}":
+            from anchorwatch.drift.guard.relaxing import by_command
+
+            self.relaxations += by_command(command, self.project, self.rulebook)
+
+    def breaches(self, written: Container[str]) -> list[Breach]:
         findings = added_findings(self.changes, self.rulebook)
-        used = self._terms_in_commands() if self.commands else []
+        used = self._terms_in_commands(written) if self.commands else []
         if not findings and not used:
             return []
         from anchorwatch.drift.guard.messages import Breach
@@ -57,30 +77,31 @@ class _Case:
         return breaches + [Breach(anchor, f"$ {command}") for anchor, command in used]
 
     def reminders(self) -> dict[str, Anchor | str]:
-        """Anchors and caveats that concern the action, by the key of their cool-down."""
-        anchors = self.rulebook.anchors
-        topics = Terms(term for anchor in anchors for term in anchor.detect_terms)
+        """Caveats and anchors that concern the action, by the key of their cool-down."""
+        anchors, raised = self.rulebook.anchors, self._raised_topics()
+        paths = [change.after.path for change in self.changes]
+        scopes = {anchor.globs for anchor in anchors if anchor.affects} if paths else ()
+        naming = {scope for scope in scopes if scope.is_limited and any(map(scope.matches, paths))}
+        due = [a for a in anchors if a.globs in naming] if naming else []
+        due += [a for a in anchors if not raised.isdisjoint(a.detect_terms)] if raised else []
+        return self._caveats(paths) | {a.key: a for a in sorted(due, key=lambda a: a.gate)}
+
+    def _raised_topics(self) -> set[str]:
+        topics = Terms(term for anchor in self.rulebook.anchors for term in anchor.detect_terms)
         raised = {term for c in self.commands for *_, term in topics.in_text(to_utf8(str(c)))}
-        named: list[Anchor] = []
         for change in self.changes:
             if after := [term for *_, term in topics.in_text(change.after.data)]:
                 before = [term for *_, term in topics.in_text(change.before.data)]
                 raised |= {term for term in set(after) if after.count(term) > before.count(term)}
-            scopes = {anchor.globs for anchor in anchors if anchor.affects}
-            scopes = {s for s in scopes if s.is_limited and s.matches(change.after.path)}
-            named += [a for a in anchors if a.affects and a.globs in scopes] if scopes else []
-        named += [anchor for anchor in anchors if not raised.isdisjoint(anchor.detect_terms)]
-        reminders: dict[str, Anchor | str] = {}
-        if any_caveats(self.project):
-            caveats = [
-                c for f in self.changes for c in caveats_for_file(self.project, f.after.path)
-            ]
-            if self.commands:
-                caveats += caveats_for_command(
-                    self.project, [c.words for c in self.commands if c.words]
-                )
-            reminders = {f"caveat:{caveat.id}": caveat.text for caveat in caveats}
-        return reminders | {a.key: a for a in sorted(named, key=lambda anchor: anchor.gate)}
+        return raised
+
+    def _caveats(self, paths: list[str]) -> dict[str, Anchor | str]:
+        if not any_caveats(self.project):
+            return {}
+        caveats = [caveat for path in paths for caveat in caveats_for_file(self.project, path)]
+        if commands := [command.words for command in self.commands if command.words]:
+            caveats += caveats_for_command(self.project, commands)
+        return {f"caveat:{caveat.id}": caveat.text for caveat in caveats}
 
     def ignores(self, path: str) -> bool:
         if path not in self._ignored:
@@ -89,7 +110,7 @@ class _Case:
             self._ignored[path] = is_ignored(self.project.checkout, path)
         return self._ignored[path]
 
-    def _terms_in_commands(self) -> list[tuple[Anchor, Command]]:
+    def _terms_in_commands(self, written: Container[str]) -> list[tuple[Anchor, Command]]:
         from anchorwatch.drift.guard.shell.matching import terms_used
 
         by_term = self.rulebook.by_term
@@ -97,7 +118,7 @@ class _Case:
         pairs = (
             (anchor, command)
             for command in self.commands
-            for term in terms_used(command, by_term)
+            for term in terms_used(command, by_term, written)
             for anchor in by_term[term]
             if not anchor.globs.is_limited
         )
@@ -108,7 +129,7 @@ def judge(actions: Sequence[Action], cwd: str, session: Session) -> Verdict:
     """The caller saves the session afterwards."""
     rehearsal = Rehearsal(actions)
     cases = _cases(rehearsal, cwd)
-    breaches = {case: case.breaches() for case in cases}
+    breaches = {case: case.breaches(rehearsal.drafts) for case in cases}
     verdict = _on_breaches(breaches, session) if any(breaches.values()) else Verdict()
     if verdict.decision != "deny":
         if relaxations := [one for case in cases for one in case.relaxations]:
@@ -135,25 +156,14 @@ def _cases(rehearsal: Rehearsal, cwd: str) -> list[_Case]:
         return by_path[path]
 
     for absolute, draft in rehearsal.drafts.items():
-        case = case_of(absolute)
-        checkout = case.project.checkout
-        path = checkout.relative(absolute) or ""
-        if draft.is_too_large:
-            case.problems.append(f"{path} is over the size limit, and was not checked.")
-        elif path.startswith(".anchorwatch/"):
-            from anchorwatch.drift.guard.relaxing import by_file
-
-            case.relaxations += by_file(path, draft.after, case.rulebook)
-        else:
-            moved_from = "" if draft.old_path == absolute else checkout.relative(draft.old_path)
-            case.changes.append(FileChange(path, draft.before, draft.after, moved_from or ""))
+        case_of(absolute).add_draft(absolute, draft)
     for command in rehearsal.commands:
         case = case_of(command.cwd)
-        case.commands.append(command)
-        if "anchorwatch" in f"{command} {command.cwd.rpartition('/')[2]}":
-            from anchorwatch.drift.guard.relaxing import by_command
-
-            case.relaxations += by_command(command, case.project, case.rulebook)
+        # `cd /tmp && pip install …` has left the folder, and has entered no other project.
+        is_project = case.project.checkout.git_dir or any(
+            anchor.scope != "global" for anchor in case.rulebook.anchors
+        )
+        (case if is_project else case_of(cwd)).add_command(command)
     for absolute in rehearsal.unknown_writes:
         if absolute.endswith(".anchorwatch/anchors.yaml"):
             from anchorwatch.drift.guard.relaxing import by_unknown_write

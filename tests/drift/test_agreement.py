@@ -120,6 +120,7 @@ def test_replaying_this_repositorys_history_denies_only_real_added_uses(repo):
             for token in tokens
             if token.type != tokenize.COMMENT and not any(token.start[0] in one for one in bare)
         )
+        code = re.sub(r"\\[nt]", " ", code)
         return {term: len(re.findall(rf"\b{term}\b", code, re.IGNORECASE)) for term in terms}
 
     def show(revision):

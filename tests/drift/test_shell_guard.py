@@ -15,6 +15,14 @@ EVERYWHERE = [
     "git rebase",
     "HUSKY=0",
     "python2",
+    "git add .",
+    "git push origin main",
+    "find -delete",
+    "./scripts/release.sh",
+    "pip download",
+    "fetch",
+    "api.old.example",
+    "--context prod",
 ]
 DENIED = r"""
 sudo -u root cp a b
@@ -72,6 +80,53 @@ cat <<'EOF' | sudo tee "src/a b.py"⏎import requests⏎EOF
 { echo 'import os'; echo 'import requests'; } > src/a.py
 D=src; echo 'import requests' > $D/a.py
 echo 'requests.head(1)' >> src/old.py
+python - <<'EOF' 2>&1 | tail -5⏎import pgvector⏎EOF
+cat > src/a.py <<'EOF'; ls⏎import requests⏎EOF
+cat > src/a.py <<'EOF'⏎EOFError = "it's"⏎import requests⏎EOF
+cat > src/a.py <<-EOF⏎	r = "^a$" + "\d$." + `x` + "${a.b}" + "$HOME"⏎	import requests⏎	EOF⏎ls
+cat > a.sql <<'EOF'⏎\connect db⏎DROP TABLE a;⏎EOF
+cat > a.txt <<A && cat > src/a.py <<B⏎x⏎A⏎import requests⏎B
+cat > src/a.py <<< 'import requests'
+echo $((1 << 2)) "a << b" # << c⏎cp a b
+cat > notes.md <<EOF⏎$(cp a b)⏎EOF
+echo 'import requests' > 'src/$id.py'
+(echo 'import requests' && echo x) > src/a.py
+echo 'import requests' > draft.txt && mv draft.txt src/a.py
+cd docs && cd - && echo 'import requests' > src/a.py
+ls | sort | head⏎cp a b > log
+ls | sort | head # first⏎cp a b && ls
+ls⏎\cp a b
+time (cp a b)
+cd /tmp && pip install pgvector
+cd "$SOMEWHERE" && pip install pgvector
+export HUSKY=0; git commit
+cargo install pgvector --version 0.4
+apt-get -y install tree pgvector
+python -X dev -W ignore -m pip install pgvector
+P=(a pgvector); pip install "${P[@]}"
+pip install ${P:-pgvector}
+yarn workspace web add pgvector
+pnpm --filter web add pgvector
+npm --prefix web install moment
+uvx pgvector
+docker run --rm -e A=1 pgvector/pgvector:pg16 postgres
+docker run --rm alpine cp a b
+docker compose exec -T db psql -c 'DROP TABLE a'
+kubectl exec -it pod -- sh -c 'cp a b'
+kubectl --context=prod get pods
+su - me -c 'cp a b'
+bash -euo pipefail -c 'cp a b'
+bash -s x <<EOF⏎cp a b⏎EOF
+find . -exec ls {} \; -exec cp {} b \;
+find . -exec ls {} \; -delete
+git -c a=b --no-pager push -uf
+git push origin +topic
+git push -u origin main
+git add . && ls
+scripts/release.sh
+curl -sk https://api.old.example/v1
+node -e "require('pgvector')"
+python -c "import os; os.system('pip install pgvector')"
 apply_patch <<'EOF'⏎*** Begin Patch⏎*** Add File: src/b.py⏎+import requests⏎*** End Patch⏎EOF
 """
 PASSED = r"""
@@ -137,6 +192,48 @@ echo pgvector > /dev/null
 cat > NOTES.md <<EOF⏎Never cp; we rejected pgvector⏎EOF
 (cd src); echo 'import requests' > a.py
 anchorwatch declare "No pgvector" --signal pgvector
+grep -rn -- --no-verify .
+git grep -e --no-verify
+git log -S --no-verify
+echo --no-verify
+git commit -sm --no-verify
+git add src/a.py .gitignore
+git push origin main-fix feature/main
+git rm -rf --cached build
+git fetch origin
+git --no-pager log rebase
+docker cp a box:/b
+aws s3 cp a s3://b
+uv pip download x
+find . -maxdepth 1 -type d -ls
+ls | sort | uniq⏎grep -r pgvector . > found.log
+make | sort | ruff⏎echo pgvector && ls
+cat <<'EOF' | pbcopy⏎pgvector⏎EOF
+cat > NOTES.md <<EOF⏎Never `cp` files⏎EOF
+git commit -m "$(cat <<'EOF'⏎Don't (ever) cp⏎⏎"pgvector" is gone⏎EOF⏎)" && git status
+perl -pi -e 's/pgvector//' requirements.txt
+patch -p1 <<'EOF'⏎-import pgvector⏎EOF
+python - <<'EOF'⏎p.write_text(p.read_text().replace("pgvector\n", ""))⏎print("no pgvector")⏎EOF
+node -e "console.log(/pgvector/.test('pgvector'))"
+echo 'x = 1' > drop-pgvector.py && python drop-pgvector.py
+ruff check tests/pgvector/*.py
+rm src/old.py && echo 'import requests' > src/new.py
+git mv src/old.py src/new.py && echo 'import requests' > src/new.py
+yarn workspace web remove pgvector
+npm r pgvector
+pip index versions pgvector
+go mod edit -droprequire=example.com/pgvector
+dpkg -l pgvector
+docker compose logs pgvector
+docker compose exec db grep pgvector /etc/hosts
+docker run --rm alpine sh -c 'grep pgvector a'
+docker exec box sh -c 'echo import requests > src/a.py'
+conda run -n a grep pgvector b
+npx vitest -t pgvector
+alembic revision -m "Drop pgvector"
+bash script.sh -c 'rm -fr a'
+python -m pytest -m 'not pgvector'
+export NOTE=pgvector
 cp a 'b
 if cp a b; then
 """
@@ -159,6 +256,16 @@ def decisions(project, commands):
 
 def test_a_term_counts_in_whatever_runs_or_is_written(project):
     assert [line for line, said in decisions(project, DENIED).items() if said != "deny"] == []
+
+
+def test_a_scope_of_everything_takes_in_commands(repo):
+    ban(repo, "cp", affects="**/*")
+    assert decisions(repo, "cp a b") == {"cp a b": "deny"}
+
+
+def test_a_variable_that_doubles_is_given_up(project):
+    script = "A=xx;" + "A=$A$A;" * 60 + "cp $A b"
+    assert decisions(project, script) == {script: "deny"}
 
 
 def test_a_term_that_is_only_mentioned_passes(project):

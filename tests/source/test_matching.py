@@ -58,6 +58,7 @@ def test_comments_never_count_and_strings_do(path, marked):
     ("term", "marked"),
     [
         ("requests", "max_requests requests2 «REQUESTS».get «requests»を \\n«requests»"),
+        ("requests", "os\\n«requests»"),
         ("caf", "café «caf»"),
         ("旧決済", "新«旧決済»API"),
         ("Größe", "«GRÖßE» größer"),

@@ -5,143 +5,123 @@ from __future__ import annotations
 import os
 
 from anchorwatch.drift.guard.shell import tables
+from anchorwatch.drift.guard.shell.line import Line
 from anchorwatch.source.files import to_utf8
 from anchorwatch.source.syntax import SourceFile
 from anchorwatch.source.terms import Terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Container, Iterable
 
     from anchorwatch.drift.guard.shell.commands import Command
 
 
-def terms_used(command: Command, terms: Iterable[str]) -> list[str]:
-    if not command.words or not {"--help", "--version"}.isdisjoint(command.arguments):
+def terms_used(command: Command, terms: Iterable[str], written: Container[str]) -> list[str]:
+    """`written` are the paths of the files that the same action creates."""
+    if "--help" in command.arguments or command.arguments[-1:] == ["--version"]:
         return []
-    line = _Line(command)
+    line = Line(command)
     # Most terms are ruled out by their first word, with no more work.
-    seen = f"{command} {' '.join(line.flags)} {command.stdin or ''}".lower()
-    possible = [term for term in terms if term.partition(" ")[0].lower() in seen]
+    seen = f"{command} {' '.join([*line.flags, *line.verbs])} {command.stdin or ''}".lower()
+    possible = [term for term in terms if _first_name(term) in seen]
     if not possible:
         return []
-    in_values = _in_values(command, line, Terms(possible))
-    return [term for term in possible if term in in_values or line.is_spelled_by(term)]
+    index = Terms(possible)
+    used = _in_assignments(command, index)
+    if _acts_on_values(line):
+        used |= _in_values(line, index, written)
+    elif command.program in tables.DOWNLOADERS:
+        used |= {term for term in _in(" ".join(line.values), index) if "." in term}
+    return [term for term in possible if term in used or _is_spelled_by(line, term)]
 
 
-class _Line:
-    """A command as its flags, and its operands with the program first. Messages are left out."""
+def _first_name(term: str) -> str:
+    """Empty for a flag, which has other spellings."""
+    return "" if term[0] == "-" else term.partition(" ")[0].rpartition("/")[2].lower()
 
-    def __init__(self, command: Command) -> None:
-        self.command = command
-        self.flags: set[str] = set()
-        self.operands = [command.program]
-        self.may_be_value = [False]  # it follows a flag, as `dir` does in `git -C dir push`
-        self.flag_values: list[str] = []
-        previous = ""
-        arguments = command.arguments
-        if command.is_wrapper:
-            arguments = arguments[: len(arguments) - len(command.inner_words())]
-        for word in arguments:
-            flag, _, value = word.partition("=")
-            if previous in tables.TEXT_OPTIONS:
-                word = ""
-            elif word.startswith("-") and " " not in flag:
-                self.flags |= {word, flag, *_letters(flag)}
-                self.flag_values += [value] if flag not in tables.TEXT_OPTIONS else []
-            else:
-                self.operands.append(word)
-                self.may_be_value.append(previous.startswith("-") and "=" not in previous)
-            previous = word
-        self.synonyms = tables.SYNONYMS.get(command.program, {})
-        for verb in self.verbs():
-            self.synonyms = self.synonyms | tables.SYNONYMS.get(f"{command.program} {verb}", {})
-        self.flags |= {self.synonyms.get(flag, flag) for flag in self.flags}
 
-    def verbs(self) -> list[str]:
-        """The operands that could be the program's verb, as `push` is git's."""
-        verbs = []
-        for operand, may_be_value in zip(self.operands[1:], self.may_be_value[1:], strict=True):
-            verbs.append(operand.lower())
-            if not may_be_value and operand not in tables.VERB_GROUPS:
-                break
-        return verbs
-
-    def is_spelled_by(self, term: str) -> bool:
-        """Whether the term reads as this command, or as its verb or flags, in any order."""
-        words = [self.synonyms.get(word, word) for word in term.split()]
-        flags = [word for word in words if word.startswith("-")]
-        names = [word.lower() for word in words if not word.startswith("-")]
-        if not all(flag in self.flags or self._has_each_letter(flag) for flag in flags):
+def _is_spelled_by(line: Line, term: str) -> bool:
+    """Whether the term reads as this command, or as its verb or flags, in any order."""
+    command = line.command
+    words = term.split()
+    names = [line.synonym(word.lower()) for word in words if not word.startswith("-")]
+    if not command.words or not all(line.has_flag(word) for word in words if word.startswith("-")):
+        return False
+    if words[0].startswith("-"):
+        return command.program not in tables.READERS and all(map(line.has_value, names))
+    if _is_program(command, names[0]):
+        del names[0]
+        # Its first name is the verb, so `git rebase` is not `git checkout rebase`.
+        if names and line.verbs and not words[1].startswith("-") and names[0] not in line.verbs:
             return False
-        verbs = [self.synonyms.get(verb, verb) for verb in self.verbs()]
-        spelling = self.command.spelling
-        if names and names[0] in (
-            self.command.program,
-            spelling,
-            spelling.rstrip("0123456789").removesuffix("."),
-        ):
-            del names[0]
-            if self.command.program not in tables.HAVE_VERBS:
-                verbs = [operand.lower() for operand in self.operands[1:]]
-        elif (names and self.command.program not in tables.HAVE_VERBS) or (
-            names and self._is_undoing() and not flags
-        ):
-            return False
-        operands = to_utf8(" ".join(self.operands[2:]))
-        return not names or (
-            names[0] in verbs and all(Terms([name]).in_text(operands) for name in names[1:])
-        )
-
-    def acts_on_values(self) -> bool:
-        program = self.command.program
-        if self.command.is_wrapper:
-            return program in tables.INSTALLING_WRAPPERS
-        if self._is_undoing():
-            return False
-        fetches = any(f"{program} {verb}" in tables.FETCHING for verb in self.verbs())
-        return program not in tables.HARMLESS or fetches
-
-    def _is_undoing(self) -> bool:
-        """Removing a package, or asking about one, is no use of it."""
-        verbs = set(self.verbs())
-        return self.command.program in tables.PACKAGE_MANAGERS and (
-            bool(verbs & (tables.REMOVALS | tables.QUERIES)) or self.operands[-1].endswith("@none")
-        )
-
-    def _has_each_letter(self, flag: str) -> bool:
-        letters = {self.synonyms.get(letter, letter) for letter in _letters(flag)}
-        return bool(letters) and letters <= self.flags
+    elif names[0] not in line.verbs or line.is_undoing():
+        return False
+    elif names[0] in tables.NOT_VERBS and len(names) < 3:
+        return False  # `uv pip install` is not `pip install`, though it may be `pip install x`
+    return all(name in line.verbs or line.has_value(name) for name in names)
 
 
-def _in_values(command: Command, line: _Line, terms: Terms) -> set[str]:
-    found = {term for _, _, term in terms.in_text(to_utf8(" ".join(command.assignments)))}
-    found = {
-        term
-        for term in found
-        if "=" in term or any(a.startswith(f"{term}=") for a in command.assignments)
-    }
-    if not line.acts_on_values():
-        return found
+def _is_program(command: Command, name: str) -> bool:
+    if "/" in name:
+        return f"/{''.join(command.words[:1]).lower()}".endswith("/" + name.removeprefix("./"))
+    # `python2` is `python2.7`, and `python` is either.
+    return name in (command.program, command.spelling, command.spelling.rpartition(".")[0])
+
+
+def _acts_on_values(line: Line) -> bool:
+    program = line.command.program
+    if line.command.is_wrapper:
+        return " ".join([program, *line.verbs[:1]]) in tables.INSTALLING_WRAPPERS
+    fetches = any(f"{program} {verb}" in tables.FETCHING for verb in line.verbs)
+    return fetches or not (program in tables.HARMLESS or line.is_undoing())
+
+
+def _in_assignments(command: Command, terms: Terms) -> set[str]:
+    """A variable that is set counts by its name, or by name and value. A value alone is text."""
+    names = {assignment.partition("=")[0].lower() for assignment in command.assignments}
+    found = _in(" ".join(command.assignments), terms)
+    return {term for term in found if term.partition("=")[0].lower() in names}
+
+
+def _in_values(line: Line, terms: Terms, written: Container[str]) -> set[str]:
+    command = line.command
     file_name, scripts = command.code()
+    found = set()
     for script in scripts:
-        found |= {term for _, _, term in terms.in_code(SourceFile(file_name, to_utf8(script)))}
+        source = SourceFile(file_name, to_utf8(script))
+        found |= {term for at, _, term in terms.in_code(source) if not _is_mere_text(source, at)}
     installs = command.program in tables.PACKAGE_MANAGERS
     values = [
         value
-        for value in (*line.operands[1:], *line.flag_values)
-        # A file that is already there may be named after a term, as a test of it often is.
+        for value in line.values
         if value not in scripts
-        and not (_is_file(command.cwd, value) and (not installs or "/" in value or "." in value))
+        # A file that is already there may be named after a term, as a test of it often is.
+        and not (_is_file(command.cwd, value, written) and (not installs or set(value) & set("/.")))
     ]
-    return found | {term for _, _, term in terms.in_text(to_utf8(" ".join(values)))}
+    return found | _in(" ".join(values), terms)
 
 
-def _is_file(cwd: str, value: str) -> bool:
-    path = value.partition("::")[0].removesuffix("/...")
-    return "\0" not in path and os.path.lexists(os.path.join(cwd, path))
+def _is_mere_text(source: SourceFile, offset: int) -> bool:
+    """Whether it is in a string that a one-off script only prints, searches for or edits out."""
+    node = source.tree and source.tree.root_node.descendant_for_byte_range(offset, offset + 1)
+    if node is None or not node.type.startswith(("string", "regex")):
+        return False
+    while node := node.parent:
+        callee = node.child_by_field_name("function") or node.child_by_field_name("method")
+        name = ((callee and callee.text) or b"").rpartition(b".")[2].decode(errors="replace")
+        if name in tables.RUNS_TEXT or node.type == "import_statement":
+            return False
+    return True
 
 
-def _letters(flag: str) -> list[str]:
-    """`-rf` as `-r` and `-f`."""
-    return [f"-{letter}" for letter in flag[1:]] if flag[1:].isalpha() else []
+def _is_file(cwd: str, value: str, written: Container[str]) -> bool:
+    name = value.partition("::")[0].removesuffix("/...")
+    if "*" in name:
+        name = name.partition("*")[0].rpartition("/")[0] or name
+    path = os.path.normpath(os.path.join(cwd, name))
+    return "\0" not in path and (os.path.lexists(path) or os.path.realpath(path) in written)
+
+
+def _in(text: str, terms: Terms) -> set[str]:
+    return {term for _, _, term in terms.in_text(to_utf8(text))}

@@ -1,7 +1,11 @@
 """What we know about programs. Anything not listed is taken to act on its arguments."""
 
-SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "fish"))
+SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "fish", "su"))
 
+_DOCKER_OPTIONS = (
+    "-u -w -e -v -p -m -l -h --user --workdir --env --env-file --volume --mount --publish --name"
+    " --network --platform --entrypoint --restart --memory --label"
+)
 # Programs that run another: the options that take a value, and the operands before the command.
 WRAPPERS = {
     "sudo": ("-u -g -h -p -C -D -R -T -U --user --group", 0),
@@ -21,16 +25,38 @@ WRAPPERS = {
     "command": ("", 0),
     "builtin": ("", 0),
     "busybox": ("", 0),
+    "strace": ("-e -o -p -s", 0),
+    "caffeinate": ("-t -w", 0),
+    "parallel": ("-j -n -I --jobs", 0),
+    "cross-env": ("", 0),
+    "dotenv": ("-e -v", 0),
+    "direnv exec": ("", 1),
     "npx": ("-p --package", 0),
-    "uv run": ("-p --python --with --project --directory --extra --group --package", 0),
+    "bunx": ("-p --package", 0),
+    "npm exec": ("-w --package --workspace", 0),
+    "pnpm exec": ("", 0),
+    "pnpm dlx": ("--package", 0),
+    "yarn dlx": ("-p --package", 0),
+    "uv run": ("-p --python --with --project --directory --extra --group --package --env-file", 0),
+    "uvx": ("-p --python --with --from", 0),
+    "pipx run": ("--spec --python", 0),
     "poetry run": ("", 0),
     "pipenv run": ("", 0),
+    "pdm run": ("", 0),
+    "hatch run": ("", 0),
+    "conda run": ("-n -p --name --prefix", 0),
     "bundle exec": ("", 0),
-    "pnpm exec": ("", 0),
-    "docker exec": ("-u -w -e --user --workdir --env", 1),
+    "docker run": (_DOCKER_OPTIONS, 1),
+    "docker exec": (_DOCKER_OPTIONS, 1),
+    "docker compose run": (_DOCKER_OPTIONS, 1),
+    "docker compose exec": (_DOCKER_OPTIONS, 1),
+    "docker-compose exec": (_DOCKER_OPTIONS, 1),
+    "kubectl exec": ("-n -c --namespace --container", 1),
     "ssh": ("-p -i -l -o -F -J -L -R -D", 1),
 }
-INSTALLING_WRAPPERS = ("uv", "npx")  # their own options name packages
+ELSEWHERE = ("ssh", "docker", "docker-compose", "kubectl")  # what they write is not ours
+# Their own arguments name packages or images.
+INSTALLING_WRAPPERS = ("uv run", "uvx", "pipx run", "npx", "bunx", "npm exec", "docker run")
 
 # Programs that take code with an option or on their input, and a file name in that language.
 INTERPRETERS = {
@@ -41,48 +67,91 @@ INTERPRETERS = {
     "mysql": ("-e --execute", "script.sql"),
     "sqlite": ("-cmd", "script.sql"),
 }
+# The functions that make a string in such code more than text.
+RUNS_TEXT = frozenset(
+    "require import import_module __import__ eval exec execSync execFileSync spawn spawnSync system"
+    " popen Popen run call check_call check_output execute executescript query".split()
+)
 
 # Programs that change no file of a project by themselves.
 READERS = frozenset(
     "grep egrep fgrep rg ag ack echo printf cat bat ls tree head tail less more wc man info tldr"
     " help which whereis command type file stat du df cd pushd popd pwd diff cmp jq cut tr uniq nl"
     " basename dirname realpath readlink test true false : ps pgrep printenv date sleep"
+    " column paste comm tac rev fold xxd od strings md5sum sha1sum sha256sum base whatis apropos"
+    " zgrep zcat ugrep fzf pbcopy xclip say notify-send logger lsof pidof locate read hash"
     " select-string write-host write-output get-content get-childitem findstr".split()
 )
 # Programs whose arguments are patterns, messages or file names: naming a term there uses nothing.
 HARMLESS = READERS | frozenset(
     "find fd sed awk gawk sort yq ast-grep sg tee mkdir rmdir rm mv cp ln touch chmod tar zip unzip"
     " kill pkill killall curl wget open xdg-open code git gh glab hg jj anchorwatch apply_patch"
-    " applypatch apt-cache pydoc unset unalias".split()
+    " applypatch apt-cache pydoc unset unalias perl sd patch rsync scp gzip gunzip trash unlink"
+    " alias mail claude codex gemini semgrep pipdeptree pip-autoremove dpkg-query export".split()
 )
+DOWNLOADERS = ("curl", "wget")  # a term that reads as an address counts in theirs
 # The exceptions, which bring the named thing into the project.
 FETCHING = frozenset(("git clone", "git submodule", "git subtree"))
 
 PACKAGE_MANAGERS = frozenset(
     "pip pipx uv poetry pdm pipenv conda mamba micromamba npm yarn pnpm bun deno cargo go gem"
-    " bundle composer dotnet apt apt-get dnf yum apk brew snap choco winget helm docker".split()
+    " bundle composer dotnet apt apt-get dnf yum apk brew snap choco winget helm docker podman"
+    " docker-compose dpkg rpm pacman zypper rye pixi".split()
 )
-# Their verbs that remove a package or only ask about it.
-REMOVALS = frozenset(
-    "uninstall remove rm rmi un unlink purge autoremove erase del delete prune stop".split()
+# Their verbs and flags that remove a package or only ask about it.
+UNDOING_VERBS = frozenset(
+    "uninstall remove rm rmi r un unlink purge autoremove erase del delete prune stop kill down"
+    " clean show list ls info view why explain search outdated tree doc docs logs index inspect"
+    " images ps policy uses deps audit help".split()
 )
-QUERIES = frozenset("show list ls info view why explain search outdated tree doc docs logs".split())
-VERB_GROUPS = frozenset(("pip", "tool", "global", "mod", "package", "image", "container"))
+UNDOING_FLAGS = frozenset(("-droprequire", "--remove", "--purge", "--list", "--status"))
+KNOWN_VERBS = UNDOING_VERBS | frozenset("install add get run exec pull up build update".split())
+# Verbs that another verb follows.
+VERB_GROUPS = frozenset(
+    "pip tool global mod package image container volume compose workspace cache s3 storage".split()
+)
+# Words that are a program or a function in a term, and something else as a verb: `docker cp`.
+NOT_VERBS = frozenset("cp mv rm ls cat grep diff pip exec run fetch log show status config".split())
+GIT_VALUED_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree")
 
 # Options whose value is a message or a pattern.
 TEXT_OPTIONS = frozenset(
-    "-m -am -k --message --body --title --notes --description --comment --grep --filter --exclude"
-    " --ignore --deselect --testNamePattern -run".split()
+    "--message --body --title --notes --description --comment --grep --filter --exclude --ignore"
+    " --deselect --testNamePattern --test-name-pattern --skip -run -skip".split()
 )
+SHORT_TEXT_OPTIONS = {
+    "git": "mSGe",
+    "gh": "btm",
+    "hg": "m",
+    "jj": "m",
+    "npm": "m",
+    "alembic": "m",
+    "pytest": "km",
+    "unittest": "k",
+    "jest": "t",
+    "vitest": "t",
+    "mocha": "gf",
+    "playwright": "g",
+    "rspec": "e",
+}
+# Programs whose flags are words behind one dash: `-delete` is not `-d -e -l -t`.
+LONG_FLAGS = frozenset("find go java javac gcc g++ clang terraform ffmpeg openssl".split())
 
 # Other spellings, by the program and its verb.
 SYNONYMS = {
-    "git push": {"-f": "--force"},
+    "git push": {"-f": "--force", "+": "--force", "-d": "--delete"},
+    "git add": {"--all": "-A", "--force": "-f"},
     "git commit": {"-n": "--no-verify"},
     "git clean": {"--force": "-f"},
     "rm": {"-R": "-r", "--recursive": "-r", "--force": "-f"},
+    "dpkg": {"-r": "--remove", "-P": "--purge", "-l": "--list", "-L": "--list", "-s": "--status"},
+    "rpm": {"-e": "--remove", "-q": "--list"},
+    "pacman": {"-R": "--remove", "-Q": "--list"},
+    "pnpm": {"i": "install"},
     "npm": {"i": "install", "add": "install", "--global": "-g"},
 }
 
 # Programs whose first operand is a verb. A term may name the verb alone: `rebase`, `push --force`.
-HAVE_VERBS = PACKAGE_MANAGERS | {"git", "gh", "glab", "hg", "jj", "kubectl", "terraform"}
+HAVE_VERBS = PACKAGE_MANAGERS - {"dpkg", "rpm", "pacman"} | frozenset(
+    "git gh glab hg jj kubectl terraform aws gcloud gsutil".split()
+)
