@@ -38,13 +38,14 @@ def added_findings(changes: Sequence[FileChange], rulebook: Rulebook) -> list[Fi
                 gains.append((old, new))
             elif len(new) < len(old) and len(changes) > 1:
                 left_behind.setdefault(key, []).extend(_unpaired(old, new)[0])
-    added = []
     # Where a move could have gone to several files, the one that gained most has it.
-    for old, new in sorted(gains, key=lambda gain: len(gain[0]) - len(gain[1])):
-        edited, fresh = _unpaired(old, new)
-        key = new[0].anchor.key
-        left_behind[key], fresh = _unpaired(left_behind.get(key, []), fresh)
-        added += _without_edits(fresh, edited)
+    gains.sort(key=lambda gain: len(gain[0]) - len(gain[1]))
+    unpaired = [_unpaired(old, new) for old, new in gains]
+    arrived = by_anchor([finding for _, fresh in unpaired for finding in fresh])
+    not_moved = {f for key in arrived for f in _unpaired(left_behind.get(key, []), arrived[key])[1]}
+    added = []
+    for edited, fresh in unpaired:
+        added += _without_edits([finding for finding in fresh if finding in not_moved], edited)
     return sorted(added, key=lambda finding: (finding.path, finding.start))
 
 
@@ -70,8 +71,22 @@ def _unpaired(old: list[Finding], new: list[Finding]) -> tuple[list[Finding], li
 
 def _without_edits(fresh: list[Finding], edited: list[Finding]) -> list[Finding]:
     """Each old finding whose statement was edited accounts for the new one nearest to it."""
-    for old in edited[: len(fresh)]:
-        fresh.remove(
-            min(fresh, key=lambda f: (f.identity[1] != old.identity[1], abs(f.line - old.line)))
-        )
-    return fresh
+    if not edited:
+        return fresh
+    by_symbol: dict[str, list[Finding]] = {}
+    for finding in fresh:
+        by_symbol.setdefault(finding.identity[1], []).append(finding)
+    strays = [old for old in edited if not _take_nearest(by_symbol.get(old.identity[1], []), old)]
+    rest = sorted((f for own in by_symbol.values() for f in own), key=lambda f: f.start)
+    for old in strays:
+        _take_nearest(rest, old)
+    return rest
+
+
+def _take_nearest(findings: list[Finding], old: Finding) -> Finding | None:
+    from bisect import bisect_left
+
+    after = bisect_left(findings, old.line, key=lambda finding: finding.line)
+    around = range(max(after - 1, 0), min(after + 1, len(findings)))
+    index = min(around, key=lambda i: abs(findings[i].line - old.line), default=None)
+    return None if index is None else findings.pop(index)

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 _CONTEXT_WORDS = 4
 _CONTEXT_BYTES = 600
 _EXCERPT_BYTES = 120
+_IMPORTS = ("import_statement", "import_from_statement", "use_declaration")
+_IMPORT_BYTES = 2000
 
 
 class Finding:
@@ -124,13 +126,21 @@ def checksum(*parts: object) -> str:
 def _identify(source: SourceFile, start: int, end: int) -> tuple[str, str, str]:
     """The fingerprint is of the words around the match, which no formatter changes."""
     statement = source.statement_at(start)
-    if statement is None:
+    if source.language.name == "sql":  # Its formatters break lines anywhere.
+        low, high = max(start - _CONTEXT_BYTES, 0), end + _CONTEXT_BYTES
+        first = source.data.rfind(b";", low, start) + 1 or low
+        last = source.data.find(b";", end, high) + 1 or high
+    elif statement is None:
         first, last = source.line_span(source.line_of(start))
     else:
         first, last = statement.start_byte, _header_end(statement, end)
     before = _code_words(source, max(first, start - _CONTEXT_BYTES), start, backwards=True)
     after = _code_words(source, end, min(last, end + _CONTEXT_BYTES))
     neighbours = _code_words(source, max(first - _CONTEXT_BYTES, 0), first, backwards=True)
+    if statement is not None and statement.type in _IMPORTS:
+        # Tools sort the names that an import lists.
+        words = _code_words(source, first, min(last, first + _IMPORT_BYTES), limit=0)
+        before, after = [], sorted(words)
     matched = source.data[start:end].translate(WORDS_ONLY).split()
     return checksum(before, matched, after), _symbol(source, statement), checksum(neighbours)
 
@@ -141,7 +151,7 @@ def _header_end(statement: Node, end: int) -> int:
     return body.start_byte if body and body.start_byte >= end else statement.end_byte
 
 
-def _code_words(source: SourceFile, start: int, end: int, backwards: bool = False) -> list[bytes]:
+def _code_words(source: SourceFile, start: int, end: int, backwards: bool = False, limit: int = _CONTEXT_WORDS) -> list[bytes]:
     text = source.data[start:end].translate(WORDS_ONLY)
     candidates = text.split()
     words: list[bytes] = []
@@ -149,10 +159,11 @@ def _code_words(source: SourceFile, start: int, end: int, backwards: bool = Fals
     for word in reversed(candidates) if backwards else candidates:
         found = text.rfind(word, 0, position) if backwards else text.find(word, position)
         position = found if backwards else found + len(word)
-        # A version number changes without making it another use.
-        if not word.isdigit() and source.is_code(start + found):
+        # A version changes without making it another use, and formatters respell 1E5 and u"".
+        is_literal = word[:1].isdigit() or word == b"u"
+        if not is_literal and source.is_code(start + found):
             words.append(word)
-            if len(words) == _CONTEXT_WORDS:
+            if len(words) == limit:
                 break
     return words
 

@@ -11,6 +11,7 @@ from anchorwatch.source.syntax import SourceFile
 _IMPORT_LISTS = ("import_statement", "import_from_statement", "named_imports", "use_list")
 _SEPARATORS = (",", ";")
 _TITLE_LENGTH = 50
+MAX_TRIED = 200  # of the fixes of one file, when together they break it; each takes a parse
 
 
 class Fix(NamedTuple):
@@ -44,7 +45,7 @@ def substitutions(findings: Sequence[Finding]) -> list[Fix]:
         _error_count(source)
     ):
         return fixes
-    return [fix for fix in fixes if _keeps_syntax(source, fix)]
+    return [fix for fix in fixes[:MAX_TRIED] if _keeps_syntax(source, fix)]
 
 
 def apply_fixes(data: bytes, fixes: Sequence[Fix]) -> bytes:

@@ -1,14 +1,18 @@
 """What we know about each kind of file. A language is one row of LANGUAGES."""
 
-# How comments look where there is no grammar to say. Each is the source of a bytes regex.
-_HASH = rb"(?<!\S)#[^\n]*"
-_SLASHES = rb"(?<![:\w/])//[^\n]*"
-_BLOCK = rb"(?<![\w*/])/\*.*?(?:\*/|\Z)"
+# How comments look where no grammar says, or it has lost its way.
+# Each is the source of a bytes regex.
+_HASH = rb"(?<![^\s@])#[^\n]*"
+# Not the `//` of an address, nor the `/*` of a glob.
+_SLASHES = rb"(?:(?<![:\w/(\\])//|(?<![:/])//(?= ))[^\n]*"
+_BLOCK = rb"(?:(?<![\w*/\\])/\*|/\*(?=\*? [^\n]{0,500}?\*/)).*?(?:\*/|\Z)"
+_DOCSTRING = rb"(?:\A|:[ \t]*\r?\n)\s*[rRuU]?(?:\"{3}.*?(?:\"{3}|\Z)|'{3}.*?(?:'{3}|\Z))"
 _DASHES = rb"--[^\n]*"
 _SEMICOLON = rb"(?<!\S);[^\n]*"
 _MARKUP = rb"<!--.*?(?:-->|\Z)"
 _TEMPLATE = (
-    rb"\{#[^\n]{0,2000}?#\}|\{\{!.*?(?:\}\}|\Z)|<%#.*?(?:%>|\Z)"
+    rb"\{#[^\n]{0,2000}?#\}"
+    rb"|\{\{(?:!|--|-? ?/\*).*?(?:\}\}|\Z)|<%(?:#|--).*?(?:%>|\Z)|@\*.*?(?:\*@|\Z)"
     rb"|\{% ?comment\b.*?(?:endcomment ?%\}|\Z)"
 )
 _C_STYLE = (_SLASHES, _BLOCK)
@@ -21,7 +25,7 @@ class Language:
         files: str,
         grammar: str = "",
         *,
-        comments: tuple[bytes, ...] = (),
+        comments: tuple[bytes, ...] = _C_STYLE,
         opaque: str = "",
         blocks: str = "",
         definitions: str = "",
@@ -58,7 +62,8 @@ _C_DEFINITIONS = "function_definition struct_specifier enum_specifier union_spec
 
 # fmt: off
 LANGUAGES = (
-    Language("python", ".py .pyi .pyw .bzl .tac sconstruct !python", "tree_sitter_python",
+    Language("python", ".py .pyi .pyw .pyx .bzl .tac sconstruct !python", "tree_sitter_python",
+             comments=(_HASH, _DOCSTRING),
              blocks="module block decorated_definition", empty_body="pass", docstrings=True,
              definitions="function_definition class_definition"),
     Language("javascript", ".js .jsx .mjs .cjs !node", "tree_sitter_javascript",
@@ -78,21 +83,22 @@ LANGUAGES = (
                     " switch_block_statement_group",
              definitions="class_declaration interface_declaration enum_declaration"
                          " record_declaration method_declaration constructor_declaration"),
-    Language("c", ".c .h", "tree_sitter_c", comments=_C_STYLE, opaque="preproc_arg",
+    Language("c", ".c .h", "tree_sitter_c", opaque="preproc_arg",
              blocks=_C_BLOCKS, definitions=_C_DEFINITIONS),
-    Language("cpp", ".cc .cpp .cxx .c++ .hh .hpp .hxx .ino .cu", "tree_sitter_cpp",
-             comments=_C_STYLE, opaque="preproc_arg", blocks=_C_BLOCKS,
+    Language("cpp", ".cc .cpp .cxx .c++ .hh .hpp .hxx .inl .ino .cu", "tree_sitter_cpp",
+             opaque="preproc_arg", blocks=_C_BLOCKS,
              definitions=f"{_C_DEFINITIONS} class_specifier namespace_definition"),
-    Language("csharp", ".cs .csx", "tree_sitter_c_sharp", comments=_C_STYLE, opaque="preproc_arg",
+    Language("csharp", ".cs .csx", "tree_sitter_c_sharp", opaque="preproc_arg",
              blocks="compilation_unit block declaration_list switch_section",
              definitions="class_declaration interface_declaration struct_declaration"
                          " enum_declaration record_declaration method_declaration"
                          " constructor_declaration property_declaration"),
     Language("ruby", ".rb .rake .gemspec .ru gemfile rakefile podfile vagrantfile !ruby",
-             "tree_sitter_ruby", blocks="program body_statement block_body then else do begin",
+             "tree_sitter_ruby", comments=(_HASH,),
+             blocks="program body_statement block_body then else do begin",
              definitions="method singleton_method class module"),
     Language("php", ".php .phtml !php", "tree_sitter_php:language_php",
-             comments=(_MARKUP,), opaque="text",
+             comments=(_MARKUP, _TEMPLATE, *_C_STYLE), opaque="text",
              blocks="program compound_statement declaration_list case_statement",
              definitions="function_definition method_declaration class_declaration"
                          " interface_declaration trait_declaration enum_declaration"),
@@ -103,22 +109,32 @@ LANGUAGES = (
              definitions="function_definition", empty_body=":"),
     Language("json", ".json .jsonc .babelrc .eslintrc", "tree_sitter_json",
              blocks="document object array"),
-    Language("yaml", ".yaml .yml", "tree_sitter_yaml", comments=(_HASH,), opaque="block_scalar",
+    Language("yaml", ".yaml .yml", "tree_sitter_yaml",
+             comments=(_HASH, _TEMPLATE), opaque="block_scalar",
              blocks="block_mapping block_sequence flow_mapping flow_sequence"),
-    Language("toml", ".toml pipfile", "tree_sitter_toml",
+    Language("toml", ".toml pipfile", "tree_sitter_toml", comments=(_HASH,),
              blocks="document table table_array_element array"),
     Language("notebook", ".ipynb"),
-    Language("sql", ".sql .psql .ddl", comments=(_DASHES, _BLOCK)),
+    Language("sql", ".sql .psql .ddl", comments=(_DASHES, _BLOCK, rb"(?<!\S)# [^\n]*")),
     Language("lua", ".lua .hs .elm", comments=(rb"--\[\[.*?(?:\]\]|\Z)|\{-.*?(?:-\}|\Z)", _DASHES)),
     Language("c-like", ".kt .kts .swift .scala .dart .groovy .gradle .proto .css .scss .less .m .mm"
-                       " .zig .sol .json5 .prisma .fs go.mod go.work jenkinsfile",
-             comments=_C_STYLE),
-    Language("markup", ".html .htm .xml .svg .csproj .props .plist .jinja .j2 .erb .hbs .twig",
+                       " .zig .sol .json5 .prisma .fs go.mod go.work jenkinsfile"
+                       " .sass .sbt .jsonnet .glsl .snap"),
+    Language("xml", ".xml .csproj .props .targets .plist .xaml", comments=(_MARKUP,)),
+    Language("markup", ".html .htm .svg .jinja .j2 .erb .hbs .twig .njk .cshtml .razor .jsp .ejs",
              comments=(_MARKUP, _TEMPLATE, *_C_STYLE)),
     Language("component", ".vue .svelte .astro", comments=(_MARKUP, *_C_STYLE)),
     Language("ini", ".ini .cfg .conf .properties .editorconfig .npmrc",
              comments=(_HASH, _SEMICOLON)),
     Language("lisp", ".el .clj .cljs .edn .lisp .scm .asm", comments=(_SEMICOLON,)),
+    Language("elixir", ".ex .exs",
+             comments=(_HASH, rb'@\w*doc +(?:~[sS])?(?:""".*?(?:"""|\Z)|"[^\n]*)')),
+    Language("erlang", ".erl .hrl", comments=(rb"%[^\n]*",)),
+    Language("perl", ".pl .pm !perl", comments=(_HASH, rb"(?m:^=\w.*?(?:^=cut|\Z))")),
+    Language("julia", ".jl", comments=(rb"#=.*?(?:=#|\Z)", _HASH)),
+    Language("ocaml", ".ml .mli", comments=(rb"\(\*.*?(?:\*\)|\Z)",)),
+    Language("basic", ".vb .vbs .bas", comments=(rb"'[^\n]*",)),
+    Language("graphql", ".graphql .gql", comments=(_HASH, rb'""".*?(?:"""|\Z)')),
     Language("hcl", ".tf .tfvars .hcl .nix", comments=(_HASH, *_C_STYLE)),
     Language("powershell", ".ps1 .psm1", comments=(rb"<#.*?(?:#>|\Z)", _HASH)),
     Language("batch", ".bat .cmd", comments=(rb"(?im:^[ \t]*@?(?:rem\b|::)[^\n]*)",)),
@@ -127,12 +143,13 @@ LANGUAGES = (
                       " .patch .diff .log .map .cursorrules .windsurfrules readme license licence"
                       " copying notice authors changelog changes news todo install contributors"
                       " package-lock.json npm-shrinkwrap.json pnpm-lock.yaml go.sum map.yaml",
-             prose=True),
+             comments=(), prose=True),
 )
 # fmt: on
 OTHER = Language("other", "", comments=(_HASH,))
 
 _BY_FILE = {file: language for language in LANGUAGES for file in language.files}
+_TEMPLATE_SUFFIXES = ("example", "sample", "template", "dist", "in")
 _TEXT_MANIFESTS = ("requirements", "constraints", "cmakelists", "conanfile")
 
 
@@ -142,6 +159,8 @@ def language_of(path: str, data: bytes = b"") -> Language:
     _, dot, suffix = name.rpartition(".")
     if suffix == "txt" and any(w in name or folder.endswith(w) for w in _TEXT_MANIFESTS):
         return OTHER
+    if suffix in _TEMPLATE_SUFFIXES and "." in name[1 : -len(suffix) - 1]:
+        return language_of(path[: -len(suffix) - 1], data)  # settings.py.example is Python
     if data.startswith(b"#!") and not dot:
         for word in reversed(data[:200].splitlines()[0].decode(errors="replace").split()):
             if language := _BY_FILE.get("!" + word.rpartition("/")[2].rstrip("0123456789.")):

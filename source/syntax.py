@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
     from anchorwatch.source.checkouts import Checkout
 
-_QUOTED = rb"""(?<!\w)(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
+_QUOTED = (
+    rb'""".{0,20000}?"""|'
+    rb"""(?<!\w)(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
+)
 _STRING_PARTS = ("string_content", "escape_sequence", "string", "concatenated_string")
 
 
@@ -32,7 +35,7 @@ class SourceFile:
         self._tree: Tree | None = None
         self._stale_tree: Tree | None = None
         self._last_place = (0, 1)
-        self._comments: dict[int, list[int]] = {}
+        self._comments: dict[tuple[int, int], list[int]] = {}
 
     @classmethod
     def read(cls, checkout: Checkout, path: str) -> SourceFile:
@@ -110,12 +113,15 @@ class SourceFile:
             return _inside(self._notebook_code, offset)
         if self.tree is None:
             return not self._in_plain_comment(offset, 0, len(self.data))
-        node = self.tree.root_node.descendant_for_byte_range(offset, offset + 1)
-        if node is None:
-            return True
+        root = self.tree.root_node
+        node = root.descendant_for_byte_range(offset, offset + 1) or root
         if node.type in self.language.opaque:
             return not self._in_plain_comment(offset, node.start_byte, node.end_byte)
-        return "comment" not in node.type and not (self.language.docstrings and _is_docstring(node))
+        if "comment" in node.type or (self.language.docstrings and _is_docstring(node)):
+            return False
+        # In half-typed code and in templates, the grammar may take a comment for anything.
+        is_lost = root.has_error and (self.statement_at(offset) or root).has_error
+        return not (is_lost and self._in_plain_comment(offset, 0, len(self.data)))
 
     def statement_at(self, offset: int) -> Node | None:
         """The innermost statement (or entry of a data file) around an offset."""
@@ -138,12 +144,12 @@ class SourceFile:
     def _in_plain_comment(self, offset: int, start: int, end: int) -> bool:
         if not self.language.comments:
             return False
-        if start not in self._comments:
+        if (start, end) not in self._comments:
             # Strings are matched too, so that a comment's mark inside one is passed over.
-            pattern = re.compile(b"%s|(%s)" % (_QUOTED, b"|".join(self.language.comments)), re.S)
+            pattern = re.compile(b"(%s)|%s" % (b"|".join(self.language.comments), _QUOTED), re.S)
             found = pattern.finditer(self.data, start, end)
-            self._comments[start] = [edge for one in found if one[1] for edge in one.span()]
-        return _inside(self._comments[start], offset)
+            self._comments[start, end] = [edge for one in found if one[1] for edge in one.span()]
+        return _inside(self._comments[start, end], offset)
 
     def _point(self, offset: int) -> tuple[int, int]:
         return self.data.count(b"\n", 0, offset), offset - self.data.rfind(b"\n", 0, offset) - 1
@@ -179,6 +185,6 @@ def _is_docstring(leaf: Node) -> bool:
     if leaf.type not in _STRING_PARTS:
         return False
     node = leaf.parent
-    while node is not None and node.type in _STRING_PARTS:
+    while node is not None and node.type in (*_STRING_PARTS, "parenthesized_expression"):
         node = node.parent
     return node is not None and node.type == "expression_statement" and node.child_count == 1

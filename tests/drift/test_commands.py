@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from anchorwatch.drift.suggesting import drafts_in
+from anchorwatch.drift.written_rules import drafts_in
 from support.drift import ban, found
 
 
@@ -78,6 +78,20 @@ def test_try_names_the_commits_that_a_rule_would_have_stopped(repo):
         ("The `pickle` module is banned.", ["pickle"]),
         ("Do not\nuse lodash.", ["lodash"]),
         ("`moment` は使わない。", ["moment"]),
+        ("NEVER commit with `--no-verify`", ["--no-verify"]),
+        ("Use pnpm, not npm.", ["npm"]),
+        ("Don't use requests, use httpx.", ["requests"]),
+        ("Do NOT use moment.js or lodash for dates", ["moment.js", "lodash"]),
+        ("Never, ever use [`eval(text)`](https://example.com).", ["eval"]),
+        ("Do not use the `requests` library or `urllib`.", ["requests", "urllib"]),
+        ("Forbidden: `eval`, `__import__`", ["eval", "__import__"]),
+        ("## Banned libraries\n\n- `moment` (use `dayjs`)\n\n## Others\n- `zod`", ["moment"]),
+        ("Do not use inheritance. Never use mocks in tests.", None),
+        ("Never call `save()` without `validate()`.", None),
+        ("If you don't use `uv`, install with `pip`.", None),
+        ("To avoid `ImportError`, stop `make` first.", None),
+        ("Use `make dev` to serve over `https` if it is not `CI`.", None),
+        ("<!-- Never use `moment`. -->", None),
         ("Don't forget to run `make test`.", None),
         ("Never edit `dist/` by hand. Always use `pnpm`.", None),
         ("Do not use it without asking.", None),
@@ -88,6 +102,18 @@ def test_try_names_the_commits_that_a_rule_would_have_stopped(repo):
 def test_which_lines_are_rules(line, terms):
     drafts = [draft["violation_signal"] for _, draft in drafts_in("AGENTS.md", line)]
     assert drafts == ([terms] if terms else [])
+
+
+@pytest.mark.parametrize(
+    ("text", "affects"),
+    [
+        ("In `src/core/`, never import `django`.", ["src/core/"]),
+        ("Never use `print` except in `scripts/**`.", ["!scripts/**"]),
+        ('---\npaths:\n  - "src/**/*.ts"\n  - lib/**\n---\nNo `any`', ["src/**/*.ts", "lib/**"]),
+    ],
+)
+def test_where_a_written_rule_applies(text, affects):
+    assert [draft["affects"] for _, draft in drafts_in(".claude/rules/a.md", text)] == [affects]
 
 
 def test_a_suggestion_is_not_in_force_until_it_is_accepted(repo):
