@@ -151,7 +151,9 @@ def _header_end(statement: Node, end: int) -> int:
     return body.start_byte if body and body.start_byte >= end else statement.end_byte
 
 
-def _code_words(source: SourceFile, start: int, end: int, backwards: bool = False, limit: int = _CONTEXT_WORDS) -> list[bytes]:
+def _code_words(
+    source: SourceFile, start: int, end: int, backwards: bool = False, limit: int = _CONTEXT_WORDS
+) -> list[bytes]:
     text = source.data[start:end].translate(WORDS_ONLY)
     candidates = text.split()
     words: list[bytes] = []

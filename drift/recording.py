@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from anchorwatch.drift.additions import by_anchor
 from anchorwatch.drift.anchors import Anchor
@@ -21,6 +21,15 @@ from anchorwatch.source.files import write_atomically
 from anchorwatch.source.times import iso_date
 
 WATCHER = "anchorwatch"  # the actor of a fix that was noticed
+
+
+class _Change(NamedTuple):
+    """How one anchor's findings differ from those of the last look."""
+
+    anchor: Anchor
+    present: list[Any]  # the marks to compare with next time
+    fixed: list[Any]
+    ends: list[str]  # the covers of those that are gone
 
 
 def new_entry(anchor: Anchor, action: str, actor: str, **detail: Any) -> Resolution:
@@ -93,18 +102,17 @@ def notice_fixes(
     fixes = []
     with writing():
         # Looked at again under the lock, so that two processes log one fix once.
-        for anchor, present, gone, ends in _changes(survey, findings, spare_covered):
-            row: dict[str, Any] = {
-                "project_id": project.id,
-                "branch": survey.branch,
-                "anchor_key": anchor.key,
-            }
-            row |= {"rule": rule_checksum(anchor), "findings": present}
-            SightingRow.insert(row).on_conflict_replace().execute()
-            if gone:
-                is_claimed = reported is not None and reported[0] is anchor
-                _, actor, why = reported if reported and is_claimed else (anchor, WATCHER, "")
-                detail = {"findings": gone, "ends": ends, "branch": survey.branch}
+        for anchor, present, fixed, ends in _changes(survey, findings, spare_covered):
+            SightingRow.insert(
+                project_id=project.id,
+                branch=survey.branch,
+                anchor_key=anchor.key,
+                rule=rule_checksum(anchor),
+                findings=present,
+            ).on_conflict_replace().execute()
+            if fixed:
+                actor, why = reported[1:] if reported and reported[0] is anchor else (WATCHER, "")
+                detail = {"findings": fixed, "ends": ends, "branch": survey.branch}
                 fixes.append(new_entry(anchor, "fix", actor, rationale=why, **detail))
                 append(project, anchor, fixes[-1])
     survey.load_log()
@@ -113,8 +121,7 @@ def notice_fixes(
 
 def _changes(
     survey: Survey, findings: dict[str, list[Finding]], spare_covered: bool
-) -> list[tuple[Anchor, list[Any], list[Any], list[str]]]:
-    """For each anchor whose findings differ: the marks to keep, those gone, and covers to end."""
+) -> list[_Change]:
     rows = select_rows(
         "SELECT anchor_key, rule, findings FROM sighting WHERE project_id = ? AND branch = ?",
         (survey.project.id, survey.branch),
@@ -122,29 +129,42 @@ def _changes(
     sightings = {key: (rule, marks) for key, rule, marks in rows}
     changes = []
     for anchor in survey.rulebook.anchors:
-        own = findings.get(anchor.key, [])
         rule, saved = sightings.get(anchor.key, ("", "[]"))
         # A finding that a changed rule no longer makes was not fixed.
         seen = json.loads(saved) if rule and rule == rule_checksum(anchor) else []
-        present = [finding.mark for finding in own]
-        pairs = pair_up(seen, present)
-        if len(pairs) == len(seen) == len(present):
-            continue
-        found = set(pairs.values())
-        lost = [mark for index, mark in enumerate(seen) if index not in found]
-        present += [mark for mark in lost if mark[1] in survey.unchecked]
-        lost = [mark for mark in lost if mark[1] not in survey.unchecked]
-        fresh = [finding.mark for index, finding in enumerate(own) if index not in pairs]
-        used = {cover.id for cover in apply_covers(own, survey.covers_of(anchor)).values()}
-        idle = [cover for cover in survey.covers_of(anchor) if cover.id not in used]
-        uncovered = pair_up([cover.mark for cover in idle], lost)
-        ends = [idle[index].id for index in uncovered.values()]
-        if spare_covered:
-            present += [lost[index] for index in uncovered]
-            lost, ends = [mark for index, mark in enumerate(lost) if index not in uncovered], []
-        if lost or fresh:
-            changes.append((anchor, present, _not_merely_edited(lost, fresh), ends))
+        if change := _compare(survey, anchor, seen, findings.get(anchor.key, []), spare_covered):
+            changes.append(change)
     return changes
+
+
+def _compare(
+    survey: Survey, anchor: Anchor, seen: list[Any], own: list[Finding], spare_covered: bool
+) -> _Change | None:
+    present = [finding.mark for finding in own]
+    pairs = pair_up(seen, present)
+    found = set(pairs.values())
+    fresh = [mark for index, mark in enumerate(present) if index not in pairs]
+    lost: list[Any] = []
+    for index, mark in enumerate(seen):
+        if index not in found:  # A file that could not be read may still have it.
+            (present if mark[1] in survey.unchecked else lost).append(mark)
+    ends = _covers_left_idle(survey, anchor, own, lost) if lost else {}
+    if spare_covered:
+        present += [lost[index] for index in ends]
+        lost, ends = [mark for index, mark in enumerate(lost) if index not in ends], {}
+    if not lost and not fresh:
+        return None
+    return _Change(anchor, present, _not_merely_edited(lost, fresh), list(ends.values()))
+
+
+def _covers_left_idle(
+    survey: Survey, anchor: Anchor, own: list[Finding], lost: list[Any]
+) -> dict[int, str]:
+    """The id of the cover that each lost finding had, by its index."""
+    used = {cover.id for cover in apply_covers(own, survey.covers_of(anchor)).values()}
+    idle = [cover for cover in survey.covers_of(anchor) if cover.id not in used]
+    pairs = pair_up([cover.mark for cover in idle], lost)
+    return {index: idle[cover].id for index, cover in pairs.items()}
 
 
 def _not_merely_edited(lost: Sequence[Any], fresh: Sequence[Any]) -> list[Any]:

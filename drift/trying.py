@@ -1,5 +1,6 @@
 """Trying a rule before it is in force: on today's code, and on the commits that led to it."""
 
+import os
 from dataclasses import dataclass
 
 from anchorwatch.drift.anchors import Anchor
@@ -9,6 +10,7 @@ from anchorwatch.drift.guard.messages import Breach
 from anchorwatch.drift.revisions import added_by_commit
 from anchorwatch.drift.rulebook import Rulebook
 from anchorwatch.memory.projects import Project
+from anchorwatch.source.files import read_source
 from anchorwatch.source.git import git_output
 
 _SHOWN_FINDINGS = 200
@@ -35,6 +37,9 @@ def try_anchor(project: Project, anchor: Anchor, commits: int) -> Trial:
     log = ("log", "--no-merges", f"-{commits}", "--format=%H %cs %s")
     lines = git_output(project.root, *log).split("\n") if commits else []
     history = [(line + " ").split(" ", 2) for line in lines if line]
+    # The oldest commit of a shallow clone seems to add every file.
+    cut_off = read_source(os.path.join(project.checkout.common_dir, "shallow")) or b""
+    history = [entry for entry in history if entry[0].encode() not in cut_off]
     rulebook = Rulebook([anchor])
     stopped = []
     for commit, date, subject in history:

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from anchorwatch.drift.written_rules import drafts_in
+from support import Repo
 from support.drift import ban, found
 
 
@@ -66,6 +67,13 @@ def test_try_names_the_commits_that_a_rule_would_have_stopped(repo):
     assert (trial["finding_count"], trial["commits_tried"]) == (2, 3)
     assert [commit["subject"] for commit in trial["stopped"]] == ["Use", "Add"]
     assert repo.json("anchors") == {"anchors": []}
+
+
+def test_try_does_not_blame_the_oldest_commit_of_a_shallow_clone(repo, tmp_path):
+    repo.commit({"a.py": "import pickle\n"})
+    repo.commit({"b.py": "x = 1\n"})
+    repo.git("clone", "-q", "--depth", "1", repo.root.as_uri(), tmp_path / "shallow")
+    assert Repo(tmp_path / "shallow").json("try", "--signal", "pickle")["stopped"] == []
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,16 @@ def test_a_patch_may_move_old_uses_between_files_and_not_copy_them(repo):
     assert said == ["deny", "pass", "pass"]
 
 
+def test_among_many_edited_uses_the_added_one_is_named(repo):
+    functions = [f"def f{n}():\n    pickle.old()\n" for n in range(2000)]
+    repo.write({"a.py": "".join(functions)})
+    ban(repo, "pickle")
+    functions.insert(1000, "def added():\n    pickle.added()\n")
+    message = guard(repo, write(repo, "a.py", "".join(functions).replace("old", "new"))).message
+    assert "a.py:2002: pickle.added()" in message
+    assert "pickle.new" not in message
+
+
 def test_notebook_cells(repo):
     cells = [{"id": "c", "cell_type": "code", "source": ["import pickle"]}]
     cells += [{"id": "m", "cell_type": "markdown", "source": []}]

@@ -1,3 +1,4 @@
+import subprocess
 import tempfile
 import time
 
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from anchorwatch.source.errors import BadInput, NotFound
 from anchorwatch.source.times import DAY
-from support import Repo
+from support import Repo, program
 from support.drift import act, ban, found, status
 
 LOAD = "def load(data):\n    return pickle.loads(data, encoding='ascii')\n"
@@ -50,6 +51,24 @@ def test_moving_renaming_and_reformatting_keep_a_resolution(project, files, plac
     project.write(files)
     assert found(project) == [f"{place} held"]
     assert [entry.action for entry in status(project).resolutions] == ["acknowledge"]
+
+
+def test_real_formatters_keep_a_resolution(repo):
+    repo.write(
+        {
+            "a.py": "from pickle import loads,dumps\n"
+            "x=pickle.loads(u'a',1E5,.5,0XFF);y=pickle.dumps( x )\n"
+            "if x: print((pickle))\n",
+            "a.sql": "select a, pickle from b where c;\n",
+        }
+    )
+    ban(repo, "pickle")
+    act(repo, "dismiss")
+    for arguments in (["check", "--select", "I", "--fix"], ["format"]):
+        subprocess.run([program("ruff"), *arguments, "--no-cache"], cwd=repo.root, check=True)
+    repo.write({"a.sql": "SELECT\n  a,\n  pickle\nFROM b\nWHERE c;\n"})
+    assert "import dumps, loads" in (repo.root / "a.py").read_text()
+    assert found(repo) == []
 
 
 def test_an_untrue_fix_stays_drift_and_a_true_one_is_recorded(project):
