@@ -25,7 +25,11 @@ _CREDENTIAL_FILES = Scope(
     ]
 )
 _CREDENTIAL_NAMES = ("credentials", ".credentials", ".secrets")  # as folders, these hold code
-_PRIVATE_KEY = re.compile(rb"\s*-----BEGIN [A-Z ]{0,30}PRIVATE KEY")
+_PRIVATE_KEY = re.compile(
+    rb'(?:\A\s*|^|"private_key": ?")-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]*-----'
+    rb"(?:\s|\\n)+[\w+/:-]{8}",
+    re.MULTILINE,
+)
 
 
 def is_project_folder(folder: str) -> bool:
@@ -57,7 +61,7 @@ def read_permitted(path: str, project: Project, roots: Sequence[str]) -> tuple[s
         if not os.path.exists(real):
             raise NotFound(f"{path} does not exist.", "It may have been moved or deleted.")
         raise BadInput(f"{path} is not a text file.", "Send the path of one.")
-    if _PRIVATE_KEY.match(data):
+    if b"PRIVATE KEY" in data and _PRIVATE_KEY.search(data):
         raise _refusal(path)
     return real, data
 

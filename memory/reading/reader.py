@@ -11,7 +11,7 @@ from anchorwatch.memory.reading.permission import read_permitted
 from anchorwatch.memory.reading.versions import VERSION_DIGITS, Versions, version_of
 from anchorwatch.source.errors import BadInput
 
-_WAY_OUT = "force=true: whole text"
+_WAY_OUT = "force=true for all"  # each byte here is sent with every answer
 _SMALL_BYTES = 1024  # a diff this short is sent even when the file is shorter
 
 
@@ -51,13 +51,13 @@ class Reader:
         if not base:
             return f"whole text of {version}, no base", data
         if base == version:
-            return f"unchanged since {version}; {_WAY_OUT}", None
+            return f"unchanged {version}; {_WAY_OUT}", None
         if (old := self._versions.get(base)) is None:
             return f"whole text of {version}, as base {base} is not kept", data
         diff = changed_lines(path, old, data)
         if diff is None or len(diff) > max(len(data), _SMALL_BYTES):
             return f"whole text of {version}, as most of base {base} changed", data
-        return f"{version} changed since {base}; {_WAY_OUT}", diff
+        return f"diff {base}..{version}; {_WAY_OUT}", diff
 
 
 def _checked(since: str) -> str:

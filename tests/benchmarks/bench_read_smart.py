@@ -29,7 +29,7 @@ def edits(root, commits):
 
 
 async def savings(repo, name, root, commits):
-    edited, unchanged, by_git, sizes = [], [], [], []
+    edited, unchanged, by_git, at_best, sizes = [], [], [], [], []
     async with repo.mcp() as agent:
         for path, before, after in edits(root, commits):
             repo.write({path: before, "before": before})
@@ -45,9 +45,12 @@ async def savings(repo, name, root, commits):
             diff = subprocess.run(git, cwd=repo.root, capture_output=True).stdout
             for shares, sent in ((edited, answer), (unchanged, again), (by_git, diff)):
                 shares.append(100 * (1 - len(sent) / len(after)))
+            added = sum(len(line) for line in body.split(b"\n") if line.startswith(b"+"))
+            at_best.append(100 * (1 - added / len(after)) if answer.startswith(b"diff") else 0)
             sizes.append(len(after))
     report(f"{name}: median size of the {len(sizes)} edited files", p50(sizes), "bytes")
     report("read_smart, median saved, edited", p50(edited), "%", "95%")
+    report("The new lines alone, median saved, edited", p50(at_best), "%")
     report("git diff, median saved, edited", p50(by_git), "%")
     report("read_smart, median saved, unchanged", p50(unchanged), "%", "99%")
 

@@ -53,7 +53,7 @@ def test_a_change_that_keeps_size_and_mtime_is_seen(repo):
     reader, version = Reader(), sha256(b"x = 1\n").hexdigest()[:10]
     repo.write({"a.py": "x = 1\n"})
     assert read(reader, repo) == f"whole text of {version}, no base\n\nx = 1\n"
-    assert read(reader, repo) == f"unchanged since {version}; force=true: whole text"
+    assert read(reader, repo) == f"unchanged {version}; force=true for all"
     stamp = os.stat(repo.root / "a.py").st_mtime_ns
     repo.write({"a.py": "x = 2\n"})
     os.utime(repo.root / "a.py", ns=(stamp, stamp))
@@ -100,6 +100,15 @@ def test_credential_files_are_refused_under_any_name(repo, name):
     for path in (name, "link.txt"):
         with pytest.raises(BadInput, match="credential"):
             read(Reader(), repo, path)
+
+
+@pytest.mark.parametrize("form", ["Bag Attributes\n{}\n{}", '{{"private_key": "{}\\n{}"}}'])
+def test_a_private_key_is_refused_whatever_the_file_is_called(repo, form):
+    header = "-----BEGIN PRIVATE" + " KEY-----"
+    repo.write({"a.txt": form.format(header, "MIIE" * 16), "a.py": f"START = '{header}'"})
+    with pytest.raises(BadInput, match="credential"):
+        read(Reader(), repo, "a.txt")
+    assert header in read(Reader(), repo)
 
 
 @pytest.mark.parametrize("name", [".env.example", "secrets.py", "credentials/a.go", "id_rsa.pub"])
