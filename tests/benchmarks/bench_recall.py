@@ -2,7 +2,8 @@
 
     bench_recall.py [quality] [speed]
 
-The baseline is a trigram FTS5 OR query plus a LIKE scan, called directly, so it pays for no MCP.
+The baseline is a trigram FTS5 OR query plus a LIKE scan. It is timed both behind an MCP server of
+the same SDK, as ours is, and called directly.
 """
 
 import asyncio
@@ -12,11 +13,14 @@ import random
 import statistics
 import sys
 import time
+from collections import defaultdict
+from contextlib import AsyncExitStack
 from pathlib import Path
 
-import apsw
 import numpy as np
+import trigram_baseline
 from harness import p50, p95, peak_megabytes, report, scratch
+from mcp import Client, StdioServerParameters
 
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.storing import insert_memories
@@ -24,7 +28,7 @@ from anchorwatch.memory.recall.by_meaning import current_embedder
 from anchorwatch.memory.recall.vectors import vector_bytes
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import writing
-from support import Repo, shared_data
+from support import Agent, Repo, shared_data
 from support.model import model_folder
 
 TARGETS = {"locomo": 0.74, "bugs": 0.79}
@@ -46,16 +50,24 @@ async def found_shares(store):
         async with new_project(folder).mcp() as agent:
             ids = {}
             for memory in store["memories"]:
-                # A few texts occur twice, and each copy needs an id of its own to be scored.
                 fields = {"content": memory["text"], "thread_id": memory.get("thread")}
-                kept = await agent.call("remember", force=True, **fields)
+                kept = await agent.call("remember", **fields)
                 ids[memory["id"]] = kept["memory_id"]
+            stands_for = defaultdict(list)  # a text that occurs twice is stored once
+            for name, memory_id in ids.items():
+                stands_for[memory_id].append(name)
             shares = []
             for query in store["queries"]:
                 answer = await agent.call("recall", query=query["query"])
-                excluded = ids.get(query.get("exclude"))
-                first = [one["id"] for one in answer["memories"] if one["id"] != excluded][:10]
-                shares.append(statistics.mean(ids.get(one) in first for one in query["relevant"]))
+                answered, excluded = [one["id"] for one in answer["memories"]], query.get("exclude")
+                names = [name for one in answered for name in stands_for[one] if name != excluded]
+                strictly = [one for one in answered if one != ids.get(excluded)][:10]
+                shares.append(
+                    (
+                        statistics.mean(one in names[:10] for one in query["relevant"]),
+                        statistics.mean(ids.get(one) in strictly for one in query["relevant"]),
+                    )
+                )
             return shares
 
 
@@ -63,29 +75,10 @@ async def quality():
     for name, target in TARGETS.items():
         shares = [share for store in stores(name) for share in await found_shares(store)]
         measure = f"Recall@10, {name} ({len(shares)} queries)"
-        report(measure, float(statistics.mean(shares)), target=f"{target} or more")
-
-
-class Baseline:
-    def __init__(self, path, texts):
-        self.connection = apsw.Connection(str(path))
-        with self.connection:
-            self.connection.execute(
-                "CREATE TABLE note (content TEXT);"
-                "CREATE VIRTUAL TABLE words USING fts5(content, content=note, tokenize=trigram)"
-            )
-            self.connection.executemany("INSERT INTO note VALUES (?)", zip(texts))
-            self.connection.execute("INSERT INTO words (words) VALUES ('rebuild')")
-
-    def recall(self, query):
-        words = [word for word in query.replace('"', " ").split() if len(word) >= 3]
-        match = " OR ".join(f'"{word}"' for word in words)
-        ranked = "SELECT rowid, content FROM words WHERE words MATCH ? ORDER BY rank LIMIT 50"
-        scan = "SELECT rowid, content FROM note WHERE content LIKE ? LIMIT 50"
-        return [
-            *self.connection.execute(ranked, (match,)),
-            *self.connection.execute(scan, (f"%{query}%",)),
-        ]
+        usual, strict = map(float, np.mean(shares, axis=0))
+        report(measure, usual, target=f"{target} or more")
+        if strict < usual:
+            report("The same, if an exact repeat of the excluded memory is a miss", strict)
 
 
 def fill(repo, size, texts, vectors):
@@ -132,27 +125,35 @@ async def speed():
             repo = new_project(folder)
             if vectors is None:
                 vectors = np.array([current_embedder()[0].embed(text) for text in texts])
-            baseline = Baseline(folder / "baseline.db", fill(repo, size, texts, vectors))
+            baseline = trigram_baseline.Baseline(folder / "baseline.db")
+            baseline.fill(fill(repo, size, texts, vectors))
 
             async def ask_baseline(query, baseline=baseline):
                 baseline.recall(query)
 
-            async with repo.mcp() as agent:
+            arguments = [trigram_baseline.__file__, str(folder / "baseline.db")]
+            peer = StdioServerParameters(command=sys.executable, args=arguments)
+            async with repo.mcp() as agent, AsyncExitStack() as stack:
+                pid = server_pid()
+                served = Agent(await stack.enter_async_context(Client(peer)))
                 first = await timed(agent.text("recall", query="the first query loads the index"))
-                ours, theirs, writes = [], [], []
+                ours, theirs, direct, writes = [], [], [], []
                 for query in queries:
                     ours.append(await timed(agent.text("recall", query=query)))
-                    theirs.append(await timed(ask_baseline(query)))
+                    theirs.append(await timed(served.text("recall", query=query)))
+                    direct.append(await timed(ask_baseline(query)))
                 for text in texts[:: len(texts) // TIMED_CALLS]:
                     writes.append(await timed(agent.text("remember", content=text)))
-                megabytes = peak_megabytes(server_pid())
+                megabytes = peak_megabytes(pid)
         at = f"at {size:,} memories"
         report(f"`recall` p50 {at}", p50(ours), "ms")
         report(f"`recall` p95 {at}", p95(ours), "ms")
-        report(f"Baseline p50 {at}", p50(theirs), "ms")
+        report(f"Baseline p50 through MCP {at}", p50(theirs), "ms")
+        report(f"Baseline p50, called directly, {at}", p50(direct), "ms")
         report(
             f"Faster than the baseline {at}", p50(theirs) / p50(ours), "times", f"{speedup} or more"
         )
+        report(f"Faster than the direct call {at}", p50(direct) / p50(ours), "times")
         report(f"A server's first `recall` {at}", first, "ms")
         report(f"`remember` p95 {at}", p95(writes), "ms", "under 10")
         report(f"The server's peak memory {at}", megabytes, "MB", "under 350")
