@@ -80,7 +80,11 @@ def redact(text: str) -> str:
 def redact_values(value: Any, key: str = "") -> Any:
     """Redact each string of a JSON value. An object's key counts as its value's label."""
     if isinstance(value, dict):
-        return {redact(str(name)): redact_values(item, str(name)) for name, item in value.items()}
+        labels = {"object": str(value.get("predicate"))}  # a fact may state a password
+        return {
+            redact(str(name)): redact_values(item, labels.get(name, str(name)))
+            for name, item in value.items()
+        }
     if isinstance(value, list | tuple):
         return [redact_values(item, key) for item in value]
     if type(value) in (str, int) and _may_have_label(key.lower()):

@@ -120,6 +120,7 @@ def test_ordinary_text_stays(text):
 def test_a_json_key_is_the_label_of_its_value():
     fields = {"db_password": "correcthorse", "apiKey": [HEX], "token": "expired", "commit": HEX}
     assert redact_values(fields) == fields | {"db_password": MARK, "apiKey": [MARK]}
+    assert redact_values({"predicate": "has password", "object": "hunter2"})["object"] == MARK
 
 
 @given(
