@@ -24,12 +24,14 @@ def parse_period(text: str) -> int | None:
 
 
 def parse_time(value: object, field: str, future: bool = False) -> float:
-    """Read a date, a date and time, or a period from now (back, or ahead with `future`)."""
+    """Read a date, a time, Unix seconds, or a period from now (back, or ahead with `future`)."""
     from datetime import UTC, datetime
 
     text = str(value).strip()
     if (period := parse_period(text)) is not None:
         return time.time() + (period if future else -period)
+    if text.isdecimal() and len(text) in (9, 10):  # a date without dashes has eight digits
+        return float(text)
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:

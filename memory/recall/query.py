@@ -110,5 +110,6 @@ def condition_of(project: Project | None, query: Query) -> Condition:
 def end_of(text: str, field: str) -> float:
     """The first moment after a date's whole day, or after a time's whole second."""
     text = text.strip()
-    is_date = len(text) <= len("2027-03-01") and parse_period(text) is None
+    is_seconds = text.isdecimal() and len(text) > len("20270301")
+    is_date = len(text) <= len("2027-03-01") and parse_period(text) is None and not is_seconds
     return parse_time(text, field) + (DAY if is_date else 1)

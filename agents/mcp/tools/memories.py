@@ -117,6 +117,7 @@ TOOLS = [
             "importance": Field("number"),
             "tags": _TAGS,
             **dict.fromkeys(("entity_name", "thread_id", "outcome", "event_time", "state"), _TEXT),
+            "entity_kind": _TEXT,
             "archived": Field("boolean"),
         },
     ),
