@@ -16,7 +16,7 @@ from anchorwatch.memory.memories.vocabulary import choose
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.recall.model_files import find_model
 from anchorwatch.memory.recall.working import warm
-from anchorwatch.memory.store.connection import connect
+from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.memory.store.database import writing
 from anchorwatch.source.errors import BadInput
 
@@ -77,18 +77,15 @@ def remember(
         similar = similar_by_words(row["content"], row["project_id"])
         memory_id = insert_row(row, draft)
         note_code(project, memory_id)
-        if meaning:
-            meaning.store(memory_id)
-            similar = meaning.similar | similar
         if "supersedes_id" in content_fields(row["content"]):
             from anchorwatch.memory.memories.editing import apply_supersedes
 
             apply_supersedes(memory_id, row["content"])
         link_evidence(memory_id, row["content"])
         warm(actor, [memory_id])
-        closest = _closest(similar) if similar else []
     if meaning:
-        meaning.follow_up(memory_id)
+        similar = meaning.finish(memory_id, row["fingerprint"]) | similar
+    closest = _closest(similar) if similar else []
     return Remembered(memory_id, row["layer"], similar=closest or None)
 
 
@@ -106,7 +103,7 @@ def _reinforce(memory_id: int, row: dict[str, Any], draft: Draft) -> None:
 
 
 def _closest(similarities: dict[int, float]) -> list[Similar]:
-    rows = connect().execute(
+    rows = select_rows(
         "SELECT id, content FROM memory"
         " WHERE id IN (SELECT value FROM json_each(?)) AND superseded_by IS NULL",
         (json.dumps(list(similarities)),),

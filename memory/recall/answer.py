@@ -34,7 +34,9 @@ def show_memories(project: Project | None, reasons: dict[int, list[str]]) -> lis
     """The memories with these ids, in the same order, each with its reasons."""
     cursor = connect().execute(
         "SELECT memory.id, layer, content, event_time, entity.name, tags, importance, outcome,"
-        " thread_id, actor, project_id, project.name, superseded_by, archived_at FROM memory"
+        " thread_id, actor, project_id, project.name, superseded_by, archived_at,"
+        " (SELECT json_group_array(target_id) FROM memory_link"
+        "  WHERE memory_id = memory.id AND kind = 'summarizes') FROM memory"
         " LEFT JOIN entity ON entity.id = entity_id LEFT JOIN project ON project.id = project_id"
         " WHERE memory.id IN (SELECT value FROM json_each(?))",
         (json.dumps(list(reasons)),),
@@ -42,7 +44,9 @@ def show_memories(project: Project | None, reasons: dict[int, list[str]]) -> lis
     here = project.id if project else None
     shown = {}
     for memory_id, layer, content, event_time, entity, tags, importance, *rest in cursor:
-        outcome, thread_id, actor, project_id, project_name, successor, archived_at = rest
+        outcome, thread_id, actor, project_id, project_name, successor, archived_at, originals = (
+            rest
+        )
         fields = {
             "id": memory_id,
             "layer": layer,
@@ -61,6 +65,7 @@ def show_memories(project: Project | None, reasons: dict[int, list[str]]) -> lis
             "state": "superseded" if successor else None,
             "superseded_by": successor,
             "archived": bool(archived_at) or None,
+            "summarizes": json.loads(originals),
         }
         shown[memory_id] = {key: value for key, value in fields.items() if value not in (None, [])}
     return [shown[memory_id] for memory_id in reasons if memory_id in shown]
@@ -79,7 +84,8 @@ def within_budget(answer: Recalled, offset: int, max_tokens: int) -> Recalled:
         if cost > room:
             kept = kept or _shortened(memory, room)
             if not kept:
-                return Recalled([], note="Raise max_tokens.")
+                enough = cost + count_tokens(answer.note) + _FRAME_TOKENS
+                return Recalled([], note=f"Raise max_tokens to {enough}.")
             is_last = len(kept) == len(answer.memories)
             return Recalled(kept, answer.next_offset if is_last else offset + len(kept), note)
         kept.append(memory)

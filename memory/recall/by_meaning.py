@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 
@@ -17,10 +18,12 @@ from anchorwatch.memory.recall.query import visible_from
 from anchorwatch.memory.recall.vectors import vector_bytes
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import reading, writing_lightly
+from anchorwatch.source.errors import StoreError
 
 _SIMILAR_COSINE = 0.85
 _BATCH = 16
 _LOCK_WAIT_MS = 3000
+_SHORT_WAIT_MS = 20
 _SHORT_TEXT = 120
 _PATIENCE_SECONDS = 1
 _WORTH_WAITING_FOR = 256
@@ -63,42 +66,37 @@ def current_embedder() -> tuple[Embedder | None, str]:
 
 
 class Meaning:
-    """A new memory's vector and near repeats, worked out before the write lock is taken.
+    """A new memory's vector, which is made while the memory is written.
 
-    A long text takes the model longer than the whole write, so its vector follows in a thread.
+    A long text takes the model longer than the whole write, so nobody waits for its vector.
     """
 
     def __init__(self, project: Project | None, content: str) -> None:
-        self.similar: dict[int, float] = {}
+        self._project, self._text = project, content_text(content)
         self._embedder, _ = current_embedder()
-        self._vector = None
-        text = content_text(content)
-        if self._embedder is None or len(text) > _SHORT_TEXT:
-            return
-        self._vector = self._embedder.embed(text)
-        if self._embedder.understands(text):
-            condition = visible_from(project)
-            with current_index(self._embedder) as index:
-                ids = np.flatnonzero(
-                    index.vectors.shortlist(self._vector, index.eligible(condition))
-                )
-                cosines = np.vecdot(index.vectors.unit(ids), self._vector)
-            close = cosines >= _SIMILAR_COSINE
-            self.similar = dict(zip(ids[close].tolist(), cosines[close].tolist(), strict=True))
+        self._pending = None
+        if self._embedder and len(self._text) <= _SHORT_TEXT:
+            self._pending = self._embedder.start(self._text)
 
-    def store(self, memory_id: int) -> None:
-        """Call it in the transaction that adds the memory."""
-        if self._embedder and self._vector is not None:
-            row = (memory_id, self._embedder.key, vector_bytes(self._vector))
-            connect().execute("INSERT INTO memory_vector VALUES (?, ?, ?)", row)
-
-    def follow_up(self, memory_id: int) -> None:
-        """Call it after that transaction."""
-        if self._embedder and self._vector is None:
+    def finish(self, memory_id: int, fingerprint: int) -> dict[int, float]:
+        """Store the vector, and give the memories that say the same. Call it after the write."""
+        if not (embedder := self._embedder):
+            return {}
+        if not self._pending:
             # Only a long burst of writes is slowed, so that a recall never has much to wait for.
-            _follow_ups.append(_Job(self._embedder, [memory_id]))
+            _follow_ups.append(_Job(embedder, [memory_id]))
             if len(_follow_ups) == _follow_ups.maxlen:
                 _follow_ups[0].ended.wait(_PATIENCE_SECONDS)
+            return {}
+        with current_index(embedder) as index:
+            eligible = index.eligible(visible_from(self._project))
+            vector = self._pending.result()
+            ids = np.flatnonzero(index.vectors.shortlist(vector, eligible))
+            cosines = np.vecdot(index.vectors.unit(ids), vector)
+        with suppress(StoreError):  # the memory is safe, and the next recall makes its vector
+            _store([(embedder.key, vector_bytes(vector), memory_id, fingerprint)], _SHORT_WAIT_MS)
+        close = (cosines >= _SIMILAR_COSINE) & (ids != memory_id) & embedder.understands(self._text)
+        return dict(zip(ids[close].tolist(), cosines[close].tolist(), strict=True))
 
 
 def fill_soon(embedder: Embedder, ids: list[int]) -> None:
@@ -127,11 +125,15 @@ def fill_vectors(embedder: Embedder, ids: Sequence[int]) -> Iterator[int]:
             for id_, fingerprint, content in contents
         ]
         if vectors:
-            with writing_lightly(_LOCK_WAIT_MS):
-                # A memory may have been reworded or forgotten in the meantime.
-                connect().executemany(
-                    "INSERT OR IGNORE INTO memory_vector"
-                    " SELECT id, ?, ? FROM memory WHERE id = ? AND fingerprint = ?",
-                    vectors,
-                )
+            _store(vectors, _LOCK_WAIT_MS)
         yield len(batch)
+
+
+def _store(vectors: list[tuple[str, bytes, int, int]], lock_wait_ms: int) -> None:
+    with writing_lightly(lock_wait_ms):
+        # A memory may have been reworded or forgotten in the meantime.
+        connect().executemany(
+            "INSERT OR IGNORE INTO memory_vector"
+            " SELECT id, ?, ? FROM memory WHERE id = ? AND fingerprint = ?",
+            vectors,
+        )

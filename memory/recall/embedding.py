@@ -3,11 +3,15 @@
 import os
 import threading
 import unicodedata
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from anchorwatch.memory.home import home_path, make_private_folder
 from anchorwatch.memory.recall.model_files import ModelFiles
 from anchorwatch.source.errors import AnchorwatchError
 
@@ -15,6 +19,9 @@ _MAX_TOKENS = 256
 _MAX_CHARACTERS = 4000  # more than those tokens can hold
 _ENGLISH_VOCABULARY = 60_000  # multilingual models have over 100,000 tokens
 _loading = threading.Lock()
+_beside = ThreadPoolExecutor(2, "embedding")
+
+Pending = Future[NDArray[np.float32]]
 
 
 class BrokenModel(AnchorwatchError):
@@ -23,39 +30,37 @@ class BrokenModel(AnchorwatchError):
 
 class Embedder:
     def __init__(self, files: ModelFiles) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-        from tokenizers import Tokenizer, Truncation
-
         self.key = files.key
-        tokenizer = Tokenizer.from_file(files.tokenizer)
-        tokenizer.padding = None
-        tokenizer.truncation = Truncation(max_length=_MAX_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        tokenizer = _beside.submit(_load_tokenizer, files.tokenizer)
+        self._session = _load_session(files)
+        self._tokenizer = tokenizer.result()
         self._is_english = self._tokenizer.get_vocab_size() < _ENGLISH_VOCABULARY
-        options = onnxruntime.SessionOptions()
-        # One short text gains little from more threads, and idle ones would spin.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(
-            files.weights, options, providers=["CPUExecutionProvider"]
-        )
         self._inputs = [one.name for one in self._session.get_inputs()]
         self._output = self._session.get_outputs()[0].name
         self.dimensions = len(self.embed("size"))
 
     def embed(self, text: str) -> NDArray[np.float32]:
         """A unit vector. Texts go one at a time: in a quantised model, a batch alters each."""
+        return self._run(self._feed(text))
+
+    def _feed(self, text: str) -> dict[str, NDArray[np.int64]]:
         ids = np.array([self._tokenizer.encode(text[:_MAX_CHARACTERS]).ids], dtype=np.int64)
         feed = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
         }
-        [output] = self._session.run([self._output], {name: feed[name] for name in self._inputs})
+        return {name: feed[name] for name in self._inputs}
+
+    def _run(self, feed: dict[str, NDArray[np.int64]]) -> NDArray[np.float32]:
+        [output] = self._session.run([self._output], feed)
         vector: NDArray[np.float32] = output.reshape(-1, output.shape[-1]).mean(0, dtype=np.float32)
         vector /= np.linalg.norm(vector)
         return vector
+
+    def start(self, text: str) -> Pending:
+        """Embed in another thread, which needs no interpreter lock, while the caller works on."""
+        return _beside.submit(self._run, self._feed(text))
 
     def understands(self, text: str) -> bool:
         """An English model finds all Japanese texts alike, and all Russian ones."""
@@ -80,3 +85,45 @@ def _load(files: ModelFiles) -> Embedder | str:
         return Embedder(files)
     except Exception as error:  # onnxruntime's errors share no narrower class
         return f"The model {files.weights} cannot be used: {str(error)[:200]}"
+
+
+def _load_tokenizer(path: str) -> Any:
+    from tokenizers import Tokenizer, Truncation
+
+    tokenizer = Tokenizer.from_file(path)
+    tokenizer.padding = None
+    tokenizer.truncation = Truncation(max_length=_MAX_TOKENS)
+    return tokenizer.compile()
+
+
+def _load_session(files: ModelFiles) -> Any:
+    """Optimising the graph is most of the time to load it, so the result is cached."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    def load(path: str, optimise: bool, save_as: str = "") -> Any:
+        levels, options = onnxruntime.GraphOptimizationLevel, onnxruntime.SessionOptions()
+        # The next level would tie the cached graph to this processor.
+        level = levels.ORT_ENABLE_EXTENDED if optimise else levels.ORT_DISABLE_ALL
+        options.graph_optimization_level = level
+        options.optimized_model_filepath = save_as
+        # One short text gains little from more threads, and idle ones would spin.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+    folder = home_path("cache", "graphs")
+    cached = os.path.join(folder, f"{files.key}-{onnxruntime.__version__}.onnx")
+    with suppress(Exception):  # it is not there yet, or is damaged
+        return load(cached, optimise=False)
+    if os.path.isdir(home_path()):  # reading creates no home
+        with suppress(Exception):  # a full or read-only home costs speed, not answers
+            make_private_folder(folder)
+            for earlier in os.scandir(folder):
+                os.unlink(earlier.path)
+            draft = f"{cached}.{os.getpid()}.onnx"
+            session = load(files.weights, optimise=True, save_as=draft)
+            os.chmod(draft, 0o600)
+            os.replace(draft, cached)
+            return session
+    return load(files.weights, optimise=True)

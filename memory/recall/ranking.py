@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anchorwatch.memory.recall.by_words import match_words
+from anchorwatch.memory.recall.embedding import Pending
 from anchorwatch.memory.recall.index import Ids, Index, Mask, Scores
 
 _WORD_WEIGHT = 0.5  # meaning has the rest
 _LEADERS = 100  # of either side; the last of them sets the zero of meaning's scale
+_UNRELATED_SHARE = 0.75  # in a small store, the best of this share sets it
 _MIN_COSINE_SPAN = 0.2  # or two memories that are nearly as close would score 1 and 0
 _FEEDBACK_MEMORIES = 3
 _FEEDBACK_WEIGHT = 0.8
@@ -17,7 +19,8 @@ _NEIGHBOUR_SHARES = (0.5, 0.35)  # one step along a thread, and two
 _IMPORTANCE_WEIGHT = 0.04
 
 _RELEVANT_COSINE = 0.23
-_COSINE_BY_CHANCE = 0.03  # what the closest of ten times as many unrelated memories gains
+_FEW = 16  # so many unrelated memories seldom reach that cosine
+_COSINE_BY_CHANCE = 0.04  # what the closest of ten times as many unrelated memories gains
 _COSINE_FOR_WORDS = 0.3  # what having all of the query's words is worth
 _RELEVANT_COVERAGE = 0.5
 _NAMED_WORDS = 4
@@ -27,7 +30,7 @@ class Ranking:
     """`scores` is above zero for exactly the memories that are relevant."""
 
     def __init__(
-        self, index: Index, eligible: Mask, words: list[str], vector: NDArray[np.float32] | None
+        self, index: Index, eligible: Mask, words: list[str], pending: Pending | None
     ) -> None:
         self._index = index
         self._words = match_words(index, words, eligible)
@@ -38,18 +41,20 @@ class Ranking:
         matched &= by_words > 0
         self.scores: Scores = by_words
         relevant = by_words > 0
-        if vector is not None:
-            vectors = index.vectors
+        if pending is not None:
+            leaders = top(by_words, 2 * _LEADERS)
+            vectors, vector = index.vectors, pending.result()
             compared = vectors.shortlist(vector, eligible)
-            compared[top(by_words, 2 * _LEADERS)] = True
+            compared[leaders] = True
             ids = np.flatnonzero(compared & vectors.present)
             if len(ids):
                 theirs = vectors.unit(ids)
                 self._cosines[ids] = np.vecdot(theirs, vector)
                 self.scores = np.where(vectors.present, by_words * _WORD_WEIGHT, by_words)
                 self.scores[ids] = _fused(by_words[ids], self._cosines[ids], theirs)
-                chance = _COSINE_BY_CHANCE * math.log10(np.count_nonzero(eligible))
-                matched = (matched & ~vectors.present) | self._close(_RELEVANT_COSINE + chance)
+                chance = _COSINE_BY_CHANCE * math.log10(np.count_nonzero(eligible) / _FEW)
+                convincing = self._close(_RELEVANT_COSINE + max(chance, 0))
+                matched = (matched & ~vectors.present) | convincing
                 relevant = (relevant & ~vectors.present) | self._close(_RELEVANT_COSINE)
         if not matched.any():
             relevant[:] = False
@@ -118,7 +123,7 @@ def _fused(by_words: Scores, cosines: Scores, vectors: NDArray[np.float32]) -> S
 
 def _blend(by_words: Scores, cosines: Scores) -> Scores:
     high = cosines.max()
-    last = max(len(cosines) - _LEADERS, 0)
+    last = max(len(cosines) - _LEADERS, int(len(cosines) * _UNRELATED_SHARE))
     low = min(np.partition(cosines, last)[last], high - _MIN_COSINE_SPAN)
     by_meaning = np.maximum((cosines - low) / (high - low), 0)
     blended: Scores = _WORD_WEIGHT * by_words + (1 - _WORD_WEIGHT) * by_meaning

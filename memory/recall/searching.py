@@ -18,7 +18,7 @@ def search(project: Project | None, query: Query, condition: Condition) -> Recal
     words = query_words(query.query)
     vector = None
     if embedder and words and embedder.understands(query.query):
-        vector = embedder.embed(query.query)
+        vector = embedder.start(query.query)
 
     def page(index: Index) -> Recalled:
         end = query.offset + query.limit

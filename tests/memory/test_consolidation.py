@@ -27,6 +27,7 @@ def test_related_memories_become_one_learning_and_come_back(repo):
     [summary] = contents("layer = 'learning'")
     assert (group["memory_ids"], json.loads(summary)["points"]) == (ids, NOTES)
     assert contents("archived_at") == NOTES
+    assert repo.json("recall", "--layer", "learning")["memories"][0]["summarizes"] == ids
     assert repo.json("consolidate", "--restore", group["summary_id"])["restored"] == ids
     assert contents("archived_at") == [summary]
     assert repo.json("consolidate", "--min-age-days", "0")["archived"] == 0

@@ -1,5 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -265,3 +267,44 @@ def test_the_shortlist_of_a_large_store_has_the_closest_eligible_vectors():
 )
 def test_the_estimate_is_not_below_a_real_count(text, tokens):
     assert tokens <= count_tokens(text) <= 2 * tokens
+
+
+def test_the_cached_graph_gives_the_same_answer_and_a_damaged_one_is_replaced(repo, home, model):
+    keep("Customers cannot sign in")
+    first = repo.json("recall", "login failure")
+    [graph] = home.glob(".anchorwatch/cache/graphs/*")
+    assert first["memories"] and repo.json("recall", "login failure") == first
+    graph.write_bytes(b"junk")
+    assert repo.json("recall", "login failure") == first and graph.stat().st_size > 4
+
+
+def test_a_budget_too_small_for_anything_names_one_that_is_enough():
+    keep("cache " * 20)
+    enough = int(ask("cache", max_tokens=20).note.split()[-1].rstrip("."))
+    assert ask("cache", max_tokens=enough).memories[0]["content"].count("cache") == 20
+
+
+def test_times_may_be_unix_seconds():
+    memory_id = keep("cache", event_time="1700000000")
+    assert ask(since="1700000000", until="1700000000").memories[0]["when"][:10] == "2023-11-14"
+    assert (found(until="1699999999"), found(until="20231114")) == ([], [memory_id])
+
+
+def test_a_hub_model_without_onnx_weights_is_named_as_such(repo, monkeypatch):
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_response(200 if self.path.endswith("tokenizer.json") else 404)
+            for header in {"ETag": '"1"', "X-Repo-Commit": "0" * 40, "Content-Length": "2"}.items():
+                self.send_header(*header)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(b"{}")
+
+    with HTTPServer(("127.0.0.1", 0), Hub) as hub:
+        Thread(target=hub.serve_forever, daemon=True).start()
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
+        refusal = repo.run("model", "download", "some/model", status=2).stderr
+        hub.shutdown()
+    assert "some/model has no ONNX weights" in refusal
