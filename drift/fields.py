@@ -1,6 +1,7 @@
 """Checking an anchor's fields, the same way whether they come from a tool, a flag or YAML."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from functools import partial
@@ -115,8 +116,10 @@ def _choice(choices: tuple[str, ...], field: str, value: Any) -> str:
 
 
 def _name(field: str, value: Any) -> str:
-    name = "-".join(_text(field, value).split())
-    if not _NAME.fullmatch(name) or redact(name) != name:
+    name = "-".join(unicodedata.normalize("NFC", _text(field, value)).split())
+    # The vowel signs of Hindi or Thai are marks, which `\w` leaves out.
+    letters = "".join("a" if unicodedata.category(one)[0] == "M" else one for one in name)
+    if not _NAME.fullmatch(letters) or redact(name) != name:
         raise BadInput(f"{field} must be up to 80 letters, digits, dots, dashes or underscores.")
     return name
 

@@ -157,3 +157,8 @@ def test_declaring_what_was_proposed_closes_the_proposal(repo):
     repo.run("suggest")
     ban(repo, "moment", statement="never use moment")
     assert repo.json("status")["proposals"] == []
+
+
+@pytest.mark.parametrize(("typed", "name"), [("cafe\u0301", "café"), ("नियम", "नियम")])
+def test_a_name_may_be_in_any_script(repo, typed, name):
+    assert ban(repo, "pickle", name=typed).anchor_id == name

@@ -52,6 +52,7 @@ rm -r -f build
 rm --recursive --force build
 git commit -m x --no-verify
 git commit -nm x
+git commit -S --no-verify
 git branch -D topic
 git rebase main
 HUSKY=0 git commit
@@ -221,6 +222,9 @@ rm src/old.py && echo 'import requests' > src/new.py
 git mv src/old.py src/new.py && echo 'import requests' > src/new.py
 yarn workspace web remove pgvector
 npm r pgvector
+npm pkg delete dependencies.pgvector
+py -m pip uninstall pgvector
+http localhost:8000/pgvector
 pip index versions pgvector
 go mod edit -droprequire=example.com/pgvector
 dpkg -l pgvector

@@ -130,7 +130,8 @@ def _split_at_exec(words: list[str], options: tuple[str, ...]) -> tuple[list[str
 
 def program_name(spelling: str) -> str:
     """`python` for `python3.12`, and `eslint` for `eslint@9`."""
-    return spelling.partition("@")[0].rstrip("0123456789.") or spelling
+    name = spelling.partition("@")[0].rstrip("0123456789.") or spelling
+    return "python" if name == "py" else name
 
 
 def unescape(text: str) -> str:

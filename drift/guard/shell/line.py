@@ -79,12 +79,11 @@ class Line:
             self.flags.add("+")  # as in `git push origin +main`
 
     def _takes_text(self, flag: str) -> bool:
-        program = self.command.program
-        if flag in tables.TEXT_OPTIONS:
-            return True
-        short = tables.SHORT_TEXT_OPTIONS.get(program, "")
-        is_short = flag[:1] == "-" and flag[1:].isalpha()
-        return is_short and flag[-1] in short
+        if flag[:1] != "-" or flag in tables.TEXT_OPTIONS:
+            return flag in tables.TEXT_OPTIONS
+        program, short = self.command.program, tables.SHORT_TEXT_OPTIONS
+        letters = short.get(" ".join([program, *self.verbs[-1:]])) or short.get(program, "")
+        return flag[1:].isalpha() and flag[-1] in letters
 
     def _letters(self, flag: str) -> list[str]:
         """`-rf` as `-r` and `-f`."""

@@ -87,9 +87,10 @@ HARMLESS = READERS | frozenset(
     "find fd sed awk gawk sort yq ast-grep sg tee mkdir rmdir rm mv cp ln touch chmod tar zip unzip"
     " kill pkill killall curl wget open xdg-open code git gh glab hg jj anchorwatch apply_patch"
     " applypatch apt-cache pydoc unset unalias perl sd patch rsync scp gzip gunzip trash unlink"
-    " alias mail claude codex gemini semgrep pipdeptree pip-autoremove dpkg-query export".split()
+    " alias mail claude codex gemini semgrep pipdeptree pip-autoremove dpkg-query export"
+    " vi vim nvim nano emacs http xh ab hey wrk".split()
 )
-DOWNLOADERS = ("curl", "wget")  # a term that reads as an address counts in theirs
+DOWNLOADERS = ("curl", "wget", "http", "xh")  # a term that reads as an address counts in theirs
 # The exceptions, which bring the named thing into the project.
 FETCHING = frozenset(("git clone", "git submodule", "git subtree"))
 
@@ -108,7 +109,8 @@ UNDOING_FLAGS = frozenset(("-droprequire", "--remove", "--purge", "--list", "--s
 KNOWN_VERBS = UNDOING_VERBS | frozenset("install add get run exec pull up build update".split())
 # Verbs that another verb follows.
 VERB_GROUPS = frozenset(
-    "pip tool global mod package image container volume compose workspace cache s3 storage".split()
+    "pip tool global mod package image container volume compose workspace cache env pkg s3"
+    " storage".split()
 )
 # Words that are a program or a function in a term, and something else as a verb: `docker cp`.
 NOT_VERBS = frozenset("cp mv rm ls cat grep diff pip exec run fetch log show status config".split())
@@ -120,7 +122,10 @@ TEXT_OPTIONS = frozenset(
     " --deselect --testNamePattern --test-name-pattern --skip -run -skip".split()
 )
 SHORT_TEXT_OPTIONS = {
-    "git": "mSGe",
+    "git": "m",
+    "git log": "SG",
+    "git diff": "SG",
+    "git grep": "e",
     "gh": "btm",
     "hg": "m",
     "jj": "m",
