@@ -9,6 +9,7 @@ from anchorwatch.mapping.reality.patterns import compile_pattern
 from anchorwatch.source.errors import BadInput
 
 _CHECK_KEYS = frozenset(("kind", "path", "dir", "signal", "pattern", "section"))
+_PLACE_LOOKALIKES = frozenset("file files filename paths dirs directory folder glob".split())
 
 
 def is_external(reality: Fields) -> bool:
@@ -36,6 +37,9 @@ def _read_check(fields: Fields) -> Check:
     keys = kind.needs + kind.takes if kind else ()
     key = "path" if fields.get("path") else "dir"
     place, check.is_rooted = _place(fields, key)
+    if not fields.get(key) and (meant := _PLACE_LOOKALIKES.intersection(fields.values)):
+        # The check would search the whole project's code instead, and might pass there.
+        fields.report(min(meant), f"A check has no {min(meant)}. Write path for a file, or dir.")
     if key == "path" or "path" in keys:
         check.path = place
     else:
@@ -74,4 +78,6 @@ def _place(fields: Fields, key: str) -> tuple[str, bool]:
         message = f"{key} {written[:80]!r} is outside the project. Write it from the project root."
         fields.report(key, message)
         return "", False
+    if "*" in path:
+        fields.report(key, f"{key} names one place, not a glob. A dir covers all that is in it.")
     return "" if path == "." else path, slashed.startswith("/")

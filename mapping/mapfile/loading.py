@@ -118,6 +118,8 @@ def _read_node(node_id: str, fields: Fields) -> Node:
     realities = fields.entries("reality") or [Fields(YamlMapping(fields.line), fields.path, [])]
     reality = realities[0]
     checks = [check for one in realities for check in read_checks(one)]
+    if "checks" in fields.values and not checks:
+        fields.report("checks", "These checks do not run. Put them under `reality:`.")
     stage, statement = fields.text("stage"), fields.text("statement")
     territory = Territory(
         paths=_globs(fields),

@@ -57,20 +57,46 @@ class Dialect:
         )
 
     def loosened(self) -> bytes:
-        """For RE2, over a whole file. It matches wherever the pattern does, and maybe elsewhere."""
-        loose: list[str] = []
-        depth = 0  # inside a look-around, which is dropped
-        for one in self._tokens:
-            if depth or one in _LOOKS_AROUND:
-                depth += (one == "(" or one in _LOOKS_AROUND) - (one == ")")
-                loose += [] if depth else ["(?:)"]
-            elif _BACK_REFERENCE.match(one):
-                loose.append(f"(?:{_ANYTHING}*)")
-            elif re.match(r"\{(?:\d+,)?\d{4}", one):
-                loose.append("*")  # RE2 counts to 1,000
-            else:
-                loose.append({"^": r"(?:^[ \t]*)", "$": r"(?:[ \t\r]*$)"}.get(one, one))
-        return _re2_source(loose)
+        """For RE2, over a whole file. It finds each line that the pattern does, and maybe more."""
+        choices = map(_loosen, [self._tokens, *_required_look_arounds(self._tokens)])
+        return _re2_source(max(choices, key=lambda tokens: sum(map(str.isalnum, tokens))))
+
+
+def _loosen(tokens: list[str]) -> list[str]:
+    loose: list[str] = []
+    depth = 0  # inside a look-around, which is dropped
+    for one in tokens:
+        if depth or one in _LOOKS_AROUND:
+            depth += _nesting(one)
+            loose += [] if depth else ["(?:)"]
+        elif _BACK_REFERENCE.match(one):
+            loose.append(f"(?:{_ANYTHING}*)")
+        elif re.match(r"\{(?:\d+,)?\d{4}", one):
+            loose.append("*")  # RE2 counts to 1,000
+        else:
+            loose.append({"^": r"(?:^[ \t]*)", "$": r"(?:[ \t\r]*$)"}.get(one, one))
+    return loose
+
+
+def _required_look_arounds(tokens: list[str]) -> list[list[str]]:
+    """The insides of those that every match needs. In `^(?=.*a)(?=.*b)` they are all there is."""
+    if re.search(r"\(\?[a-z^-]", "".join(tokens)):
+        return []  # A flag may change what they mean.
+    bodies = []
+    depth = start = 0
+    for at, one in enumerate(tokens):
+        start = start if depth else at
+        depth += _nesting(one)
+        if not depth and one == "|":
+            return []
+        is_repeated = "".join(tokens[at + 1 : at + 2]).startswith(("?", "*", "{"))
+        if not depth and tokens[start] in ("(?=", "(?<=") and not is_repeated:
+            bodies.append(tokens[start + 1 : at])
+    return bodies
+
+
+def _nesting(token: str) -> int:
+    return (token == "(" or token in _LOOKS_AROUND) - (token == ")")
 
 
 def _re2_source(tokens: list[str]) -> bytes:

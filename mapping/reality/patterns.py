@@ -7,7 +7,7 @@ against a time limit, and only on the lines where RE2 finds the rest of it.
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import re2
@@ -44,16 +44,23 @@ class Pattern:
     def __init__(self, pattern: str) -> None:
         if len(pattern) > MAX_PATTERN_LENGTH:
             raise BadInput(f"The pattern is over {MAX_PATTERN_LENGTH:,} characters.", "Split it.")
-        dialect = Dialect(pattern)
-        self._spans_lines = dialect.spans_lines
-        self._indent = b"" if dialect.spells_blank_at("^") else b" \t"
-        self._tail = b"\r" if dialect.spells_blank_at("$") else b" \t\r"
-        self._linear = _compile(dialect.for_re2())
-        self._backtracking: Any = None if self._linear else _compile_backtracking(pattern, dialect)
-        self.loose = dialect.loosened()
-        self._finder = _compile(self.loose, never_nl=not self._spans_lines)
-        if self._finder is None:
-            self.loose, self._finder = b"", _compile(b"")
+        self._dialect = Dialect(pattern)
+        self._linear = _compile(self._dialect.for_re2())
+        if self._linear is None:
+            self._backtracking = _compile_backtracking(pattern, self._dialect)
+
+    @cached_property
+    def finder(self) -> Any:
+        """Finds the lines that may match. Loading a map only validates, so this waits."""
+        never_nl = not self._dialect.spans_lines
+        return _compile(self._dialect.loosened(), never_nl) or _compile(b"")
+
+    @cached_property
+    def _extent(self) -> tuple[bool, bytes, bytes]:
+        """Whether it spans lines; else what is trimmed from a line's start and from its end."""
+        indent = b"" if self._dialect.spells_blank_at("^") else b" \t"
+        tail = b"\r" if self._dialect.spells_blank_at("$") else b" \t\r"
+        return self._dialect.spans_lines, indent, tail
 
     def spans(self, data: bytes, allowance: Allowance) -> Iterator[Span]:
         for start, end in self._stretches(data):
@@ -67,15 +74,16 @@ class Pattern:
 
     def _stretches(self, data: bytes) -> Iterator[Span]:
         """The parts of a file that are worth matching."""
+        spans_lines, indent, tail = self._extent
         end = -1
-        while end + 1 < len(data) and (hit := self._finder.search(data, end + 1)):
-            if self._spans_lines:
+        while end + 1 < len(data) and (hit := self.finder.search(data, end + 1)):
+            if spans_lines:
                 yield 0, len(data)
                 return
             start = data.rfind(b"\n", 0, hit.start()) + 1
             end = data.find(b"\n", hit.start()) % (len(data) + 1)
-            line = data[start:end].rstrip(self._tail)
-            if trimmed := line.lstrip(self._indent):
+            line = data[start:end].rstrip(tail)
+            if trimmed := line.lstrip(indent):
                 yield start + len(line) - len(trimmed), start + len(line)
 
     def _backtrack(self, data: bytes, allowance: Allowance) -> Iterator[Span]:
@@ -111,7 +119,7 @@ class Sieve:
         try:
             for check in checks:
                 terms = b"|".join(map(_necessary_part, check.signals))
-                self._set.Add(terms or compile_pattern(check.pattern).loose)
+                self._set.Add(terms or compile_pattern(check.pattern).finder.pattern)
             # A set that runs out of memory reports no match. This entry tells that case apart.
             self._set.Add(rb"\A")
             self._set.Compile()

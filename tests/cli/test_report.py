@@ -143,6 +143,12 @@ def test_stored_text_stays_text(open_report, tmp_path):
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 1)
 
 
+def test_a_map_that_cannot_be_read_is_not_called_missing(repo):
+    repo.write({"map.yaml": "<<<<<<< HEAD\n"})
+    page = Path(repo.json("report")["path"]).read_text()
+    assert "merge-conflict" in page and "No map yet" not in page
+
+
 def test_the_file_is_private(repo):
     path = repo.root / "out" / "page.html"
     assert repo.json("report", "--output", "out/page.html")["path"] == str(path)

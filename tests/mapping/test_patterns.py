@@ -62,7 +62,26 @@ def test_a_bad_pattern_is_refused(pattern):
         compile_pattern(pattern)
 
 
-PARTS = ["a", "b+", ".", "^", "$", "|a", "[^a]", "(?!a)", "(?=b|(a))", "(?<!b)", r"(?P<x>.)(?P=x)"]
+def test_a_pattern_of_look_aheads_alone_backtracks_only_where_one_of_them_is_found():
+    spans = compile_pattern("^(?=.*import)(?=.*pickle)").spans(b"x = 1\n", Allowance(seconds=0))
+    assert list(spans) == []
+
+
+PARTS = [
+    "(?=.*ab)",
+    "(?<=a)?",
+    "a",
+    "b+",
+    ".",
+    "^",
+    "$",
+    "|a",
+    "[^a]",
+    "(?!a)",
+    "(?=b|(a))",
+    "(?<!b)",
+    r"(?P<x>.)(?P=x)",
+]
 
 
 @settings(max_examples=300, deadline=None, database=None)
