@@ -107,13 +107,12 @@ def _withdraw_quotations(memory_id: int) -> None:
 
 def _delete(memory_id: int) -> None:
     connection = connect()
-    # The chain closes over the gap.
-    connection.execute(
-        "UPDATE memory SET superseded_by = (SELECT superseded_by FROM memory WHERE id = ?1)"
-        " WHERE superseded_by = ?1",
-        (memory_id,),
-    )
+    heir = connection.execute("SELECT superseded_by FROM memory WHERE id = ?", (memory_id,)).get
+    # A fact's timeline mends by its own rule, and any other chain closes over the gap.
     withdraw_fact(memory_id)
+    connection.execute(
+        "UPDATE memory SET superseded_by = ? WHERE superseded_by = ?", (heir, memory_id)
+    )
     deleted = "DELETE FROM memory WHERE id = ? RETURNING uid, origin_key"
     _bar([key for row in connection.execute(deleted, (memory_id,)) for key in row if key])
 

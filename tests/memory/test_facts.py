@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from anchorwatch.memory.facts.listing import list_facts
@@ -65,6 +65,7 @@ def test_correcting_the_newer_fact_reopens_the_older():
 @given(
     st.lists(st.tuples(st.sampled_from("abc"), st.integers(1, 6), st.integers(0, 7)), max_size=9)
 )
+@example([("a", 1, 1), ("a", 2, 0), ("c", 1, 2), ("c", 2, 0), ("c", 1, 2)])
 def test_one_value_holds_on_any_day_after_any_changes(steps):
     forget([one for (one,) in select_rows("SELECT id FROM memory")])
     told = {}
