@@ -80,7 +80,10 @@ class LinkseeMemories:
         for edits in chunked(self._edits(), BATCH_ROWS):
             with writing():
                 for edit, project, path in edits:
-                    self._edit(edit, project, path)
+                    try:
+                        self._edit(edit, project, path)
+                    except (BadInput, TypeError, ValueError) as error:
+                        self._tally.report(f"an edit of {path}: {error}")
         if unplaced := [path for path, place in self._places.items() if place is None]:
             self._tally.notes.append(
                 f"Edits were left out for {len(unplaced):,} files that are in no project here, such"
@@ -93,7 +96,7 @@ class LinkseeMemories:
         # Every caveat is `protected` there, and needs no pin here.
         floor = PIN_IMPORTANCE if row.get("protected") and layer != "caveat" else 0
         before = self._tally.added["memory"]
-        for part, content in enumerate(_parts(row["content"])):
+        for part, content in enumerate(_parts(row["content"] or "")):
             draft = Draft(
                 content,
                 layer=layer,
@@ -103,7 +106,7 @@ class LinkseeMemories:
                 thread_id=str(row.get("thread_id") or ""),
                 source=SOURCE,
                 origin_key=_key(row["id"], row["created_at"], part, content),
-                created_at=float(row["created_at"]),
+                created_at=float(row["created_at"] or 0) or None,
                 accessed_at=float(row.get("last_accessed_at") or 0) or None,
                 access_count=int(row.get("access_count") or 0),
             )
@@ -127,7 +130,7 @@ class LinkseeMemories:
 
     def _edits(self) -> Iterator[tuple[Row, Project, str]]:
         for edit in rows_of(self._database, "session_file_edits"):
-            if edit["operation"] != "read":
+            if edit["operation"] != "read" and edit["file_path"]:
                 if (path := str(edit["file_path"])) not in self._places:
                     self._places[path] = self._place(path.replace("\\", "/"))
                 if place := self._places[path]:
@@ -144,6 +147,8 @@ class LinkseeMemories:
         return (self._here, relative) if found else None
 
     def _edit(self, edit: Row, project: Project, path: str) -> None:
+        if not isinstance(edit["occurred_at"], int | float):
+            raise BadInput("occurred_at is not a time in Unix seconds.")
         session, when = str(edit["session_id"]), float(edit["occurred_at"])
         intent_id = self._ids.get(edit.get("memory_id") or 0)
         # The snippet holds the words that drove the edit; the linked memory is often only a log.

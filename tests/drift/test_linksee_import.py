@@ -69,6 +69,15 @@ def test_edits_are_placed_in_their_project_with_their_words(repo, linksee):
     assert found == [("a.py", "Make it faster"), ("src/b.py", "Make it faster")]
 
 
+def test_rows_with_gaps_stop_nothing(repo, linksee):
+    undated = (1, 1, "context", "Undated", *[None] * 6)
+    edits = [("s", 1, f"{repo.root}/a.py", "edit", None, when) for when in (None, 1_700_000_000)]
+    path = linksee(memories=[undated, memory(2, None)], session_file_edits=edits)
+    for _ in range(2):
+        assert "an edit of a.py: occurred_at" in repo.run("import", path, status=2).stderr
+    assert (contents(), select_rows("SELECT path FROM edit")) == (["Undated"], [("a.py",)])
+
+
 def test_anchors_keep_their_gate_and_retirement_and_later_changes(repo, linksee):
     def anchor(statement, status, mode):
         rule = ('["src/**"]', "[]", '["moment"]')
