@@ -20,16 +20,20 @@ class Background:
     def __init__(self) -> None:
         self._stopped = threading.Event()
         self._waiting = [_upkeep, warm_up]
+        self._threads: list[threading.Thread] = []
 
     async def __call__(self, ctx: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
         result = await call_next(ctx)
         while self._waiting:
-            threading.Thread(target=self._repeat, args=(self._waiting.pop(),)).start()
+            self._threads.append(threading.Thread(target=self._repeat, args=(self._waiting.pop(),)))
+            self._threads[-1].start()
         return result
 
     def stop(self) -> None:
-        """Nothing new starts. What has started finishes before the process ends."""
+        """Nothing new starts. What has started finishes, while thread pools still take work."""
         self._stopped.set()
+        for thread in self._threads:
+            thread.join()
 
     def _repeat(self, chore: Callable[[], None]) -> None:
         pause = _HEAD_START_SECONDS

@@ -1,6 +1,8 @@
 import asyncio
 import json
 import os
+import subprocess
+import time
 from importlib.metadata import version
 
 import mcp_types as types
@@ -104,3 +106,16 @@ async def test_a_running_server_carries_on_after_a_restore(repo, corrupt):
         found = (await agent.call("recall", query="kiwi"))["memories"]
         assert {memory["content"] for memory in found} == {"kiwi before", "kiwi after"}
     assert contents() == ["kiwi before", "kiwi after"]
+
+
+def test_a_server_that_is_closed_while_the_model_loads_ends_quietly(repo, monkeypatch):
+    use_model(monkeypatch)
+    client = {"name": "test", "version": "1"}
+    params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params})
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([EXECUTABLE, "mcp"], cwd=repo.root, text=True, **pipes) as server:
+        print(request, file=server.stdin, flush=True)
+        assert server.stdout.readline()
+        time.sleep(0.2)  # the model starts to load after a tenth of a second
+        assert server.communicate(timeout=120) == ("", "")
