@@ -36,8 +36,14 @@ def import_store(path: str, project: Project, actor: str) -> Tally | None:
     if start.startswith(b"SQLite format 3\0"):
         return _import_linksee(path, project, actor)
     if is_export(start):
-        return import_export(path, {"anchor": lambda row: clean_fields(row.get("spec") or {})})
+        return import_export(path, {"anchor": _check_anchor})
     return None
+
+
+def _check_anchor(row: Row) -> None:
+    clean_fields(row.get("spec") or {})
+    if not row.get("name"):
+        raise BadInput("The anchor has no name.")
 
 
 def _import_linksee(path: str, project: Project, actor: str) -> Tally:

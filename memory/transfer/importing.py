@@ -49,7 +49,8 @@ def import_export(path: str, checks: Checks) -> Tally:
                     try:
                         merger.merge(table, row)
                     except _ROW_ERRORS as error:
-                        tally.report(str(error), line)
+                        said = str(error).replace("NOT NULL constraint failed", "This is missing")
+                        tally.report(said, line)
     with writing():
         merger.finish()
     return tally

@@ -151,6 +151,8 @@ class Merger:
 def _value(column: str, kind: str, value: Any) -> Any:
     if value is None:
         return None
+    if kind == "INTEGER" and isinstance(value, float) and value.is_integer():
+        value = int(value)  # as data frames write a column that has gaps
     if type(value) in _TYPES.get(kind, (str,)):
         if isinstance(value, list | dict):
             return json.dumps(redact_values(value), ensure_ascii=False)

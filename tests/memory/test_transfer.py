@@ -116,6 +116,16 @@ def test_bad_lines_are_named_and_the_rest_arrives_without_keys(repo, new_store):
     assert contents() == ["two [redacted]"]
 
 
+def test_whole_numbers_may_have_a_point_and_an_anchor_needs_its_name(repo, new_store):
+    add(repo, "one")
+    repo.run("declare", "Use httpx", "--name", "http")
+    text = b"".join(export_lines()).replace(b'_id":1', b'_id":1.0')
+    repo.write({"a.jsonl": text.replace(b'"name":"http"', b'"name":""')})
+    new_store()
+    assert "has no name" in repo.run("import", "a.jsonl", status=2).stderr
+    assert contents("project_id") == ["one"]
+
+
 def test_export_overwrites_only_an_export(repo):
     repo.write({"notes.txt": "mine"})
     assert "not an export" in repo.run("export", "notes.txt", status=2).stderr
