@@ -60,7 +60,8 @@ _LABELLED = _LABEL + (
 )
 _STAND_IN = (
     r"\$[({A-Za-z_]|[<{\[]|%[(\w]|(?:~|\.\.?)?/[\w.-]{1,12}(?:/|$)|\w+://|--?[a-z]|\W+$|[xX]+$"
-    r"|(?i:your|none$|null$|true$|false$)"
+    r"|(?i:your|(?:none|null|undefined|true|false|enabled|disabled|required|optional|string"
+    r"|changeme|example|placeholder)$)"
 )
 _CODE = r"[\w.]+[(\[]|[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)+\W*$"
 _NAME_OR_NUMBER = r"[\w-]+[_-][A-Za-z]+|\w+(?:Key|Token|Secret)[A-Za-z]*|\d{1,15}"
@@ -143,7 +144,9 @@ def _is_secret(
         return _looks_random(value)
     has_sign = bool(re.search(r"[\d!@#%^&*+]", value))
     if label["password"]:
-        return has_sign or (is_literal and " " not in value and value.lower() != "required")
+        is_plain_label = len(label["password"]) > len("pass") or label[0].isupper()
+        is_word = is_literal and is_plain_label and " " not in value
+        return is_word or (has_sign and value.count(" ") < 4)
     if len(value) < 8 or " " in value:
         return False
     if is_setting or re.fullmatch("[a-z]{20,}|[A-Z]{20,}", value):

@@ -100,6 +100,9 @@ ORDINARY = [
     "postgres://app:${DB_PASSWORD}@db/main and ssh://git@github.com/a/b",
     "docker run -u 1000:1000 -p8080:80 app; docker login --password-stdin",
     "A key must start with -----BEGIN RSA PRIVATE" + " KEY----- or the deploy fails",
+    '{"tests_pass": "mostly", "pwd": "src/app", "password": "string"}',
+    '{"password": "It must be hashed with argon2 first"}',
+    "Never ship JWT_SECRET=changeme or RESET_PASSWORD=disabled",
     "first pass: 2027-03-01T09:30, bypass=feature1_enabled",
 ]
 
