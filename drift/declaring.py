@@ -10,7 +10,7 @@ from typing import Any
 from anchorwatch.drift.anchors import ANCHORS_FILE, Anchor
 from anchorwatch.drift.examples import example_failures
 from anchorwatch.drift.fields import clean_fields, name_from
-from anchorwatch.drift.models import AnchorRow, ResolutionRow
+from anchorwatch.drift.models import AnchorRow, ResolutionRow, SightingRow
 from anchorwatch.drift.recording import notice_fixes, write_shared
 from anchorwatch.drift.rulebook import Rulebook, load_rulebook
 from anchorwatch.drift.status import ShownFinding, status_of
@@ -120,6 +120,11 @@ def share(project: Project, name: str) -> str:
     with writing():
         ResolutionRow.delete().where(own_log & (ResolutionRow.action != "fix")).execute()
         ResolutionRow.update(anchor_key=f"shared:{name}").where(own_log).execute()
+        seen = SightingRow.anchor_key == anchor.key
+        # Those of an earlier shared anchor of this name give way.
+        same_name = SightingRow.anchor_key == f"shared:{name}"
+        SightingRow.delete().where(same_name & (SightingRow.project_id == project.id)).execute()
+        SightingRow.update(anchor_key=f"shared:{name}").where(seen).execute()
         AnchorRow.delete().where(AnchorRow.uid == anchor.key).execute()
     return ANCHORS_FILE
 

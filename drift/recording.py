@@ -21,6 +21,7 @@ from anchorwatch.source.files import write_atomically
 from anchorwatch.source.times import iso_date
 
 WATCHER = "anchorwatch"  # the actor of a fix that was noticed
+_BRIEF_WAIT_MS = 1000  # what is not logged now is logged at the next look
 
 
 class _Change(NamedTuple):
@@ -75,8 +76,8 @@ def write_shared(project: Project, name: str, entry: Resolution) -> None:
 def surveyed(project: Project) -> Survey:
     """A scanned survey, with the fixes that it shows logged where the store allows."""
     survey = Survey(project).scan()
-    with suppress(StoreError):  # A read-only store is no reason to withhold the answer.
-        notice_fixes(survey)
+    with suppress(StoreError):  # A read-only or busy store is no reason to withhold the answer.
+        notice_fixes(survey, can_wait=False)
     return survey
 
 
@@ -84,6 +85,7 @@ def notice_fixes(
     survey: Survey,
     reported: tuple[Anchor, str, str] | None = None,
     spare_covered: bool = False,
+    can_wait: bool = True,
 ) -> list[Resolution]:
     """Log the findings that have left the disk since the last look. The survey must be scanned.
 
@@ -97,10 +99,10 @@ def notice_fixes(
     if not _changes(survey, findings, spare_covered):
         return []
     from anchorwatch.drift.models import SightingRow
-    from anchorwatch.memory.store.database import writing
+    from anchorwatch.memory.store.database import writing, writing_lightly
 
     fixes = []
-    with writing():
+    with writing() if can_wait else writing_lightly(_BRIEF_WAIT_MS):
         # Looked at again under the lock, so that two processes log one fix once.
         for anchor, present, fixed, ends in _changes(survey, findings, spare_covered):
             SightingRow.insert(

@@ -2,6 +2,7 @@ import subprocess
 import tempfile
 import time
 
+import apsw
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -69,6 +70,15 @@ def test_real_formatters_keep_a_resolution(repo):
     repo.write({"a.sql": "SELECT\n  a,\n  pickle\nFROM b\nWHERE c;\n"})
     assert "import dumps, loads" in (repo.root / "a.py").read_text()
     assert found(repo) == []
+
+
+def test_a_fix_seen_while_the_store_is_locked_is_logged_at_the_next_look(project, home):
+    project.write({"a.py": "x = 1\n"})
+    other = apsw.Connection(str(home / ".anchorwatch" / "memory.db"))
+    other.execute("BEGIN IMMEDIATE")
+    assert (status(project).state, status(project).resolutions) == ("aligned", [])
+    other.close()
+    assert [entry.action for entry in status(project).resolutions] == ["fix"]
 
 
 def test_an_untrue_fix_stays_drift_and_a_true_one_is_recorded(project):
