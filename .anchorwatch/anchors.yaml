@@ -12,7 +12,7 @@ anchors:
     kind: constraint
     statement: Only lsp/ knows the language server protocol
     rationale: The core gives one verdict to every door, and pygls is slow to import
-    affects: ["*.py", "!/lsp/**", "!tests/**"]
+    affects: ["*.py", "!/lsp/**", "!/cli/demo/**", "!tests/**"]  # the demo plays an editor
     violation_signal: [pygls, lsprotocol]
     gate: hard
 
