@@ -1,12 +1,13 @@
 """All that is known about a file or a symbol: its history, its caveats and its anchors."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 
 from anchorwatch.drift.rulebook import load_rulebook
 from anchorwatch.memory.caveats.caveat import split_place
 from anchorwatch.memory.caveats.placing import CHANGED, PlacedCaveat, place_caveats
 from anchorwatch.memory.caveats.shared import shared_caveat_problems
-from anchorwatch.memory.history.finding import find_files
+from anchorwatch.memory.history.finding import FoundFiles, files_defining, find_files
 from anchorwatch.memory.history.timelines import (
     DEFAULT_INTENTS,
     Intent,
@@ -15,6 +16,7 @@ from anchorwatch.memory.history.timelines import (
     joint_timeline,
 )
 from anchorwatch.memory.history.touching import saved_source
+from anchorwatch.memory.history.trails import present_name
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.errors import BadInput, NotFound
 from anchorwatch.source.symbols import Symbol, find_symbol, symbols_in
@@ -22,6 +24,9 @@ from anchorwatch.source.syntax import SourceFile
 from anchorwatch.source.times import iso_date
 
 MAX_FILES = 10
+_POSITION = (
+    r"(.+?\.\w+)[:#]L?(\d{1,9}|[^\W\d][\w.]*)(?:[:-]L?\d+)?:?"  # a.py:20, a.py#L20, a.py:run
+)
 MAX_LISTED = 30  # caveats, and anchors
 
 
@@ -63,19 +68,19 @@ def file_context(
     """`target` is a path, absolute or from the workspace, or a fragment, with any `::symbol`."""
     if max_intents < 0:
         raise BadInput(f"max_intents is {max_intents}.", "Send 0 or more.")
-    text, name = split_place(f"{target.partition('::')[0]}::{symbol}" if symbol else target)
-    found = find_files(text, workspace)
-    project, paths, notes = found.project, found.paths[:MAX_FILES], []
+    found, text, name = _find(target, symbol, workspace)
+    project, paths, notes = found.project, found.paths[:MAX_FILES], [found.note]
     if not paths:
         notes.append(f"No file of {project.name} matches {text!r}.")
     elif len(found.paths) > MAX_FILES:
         notes.append(f"{len(found.paths):,} files match, and {MAX_FILES} are shown. Name one.")
     sources = [saved_source(project.checkout, path) for path in paths]
-    subjects = _with_symbol(project, sources, name) if name else dict.fromkeys(sources)
+    subjects = _with_symbol(project, sources, name, notes) if name else dict.fromkeys(sources)
     timeline = joint_timeline(project, subjects, max_intents)
     context = FileContext(
         [source.path for source in subjects],
-        next((one.qualified_name for one in subjects.values() if isinstance(one, Symbol)), name),
+        next((one.qualified_name for one in subjects.values() if isinstance(one, Symbol)), "")
+        or ("" if name.isdecimal() else name),
         timeline.edits,
         timeline.commits,
         timeline.intents,
@@ -104,20 +109,51 @@ def file_context(
     return context
 
 
-def _with_symbol(project: Project, sources: list[SourceFile], name: str) -> Subjects:
+def _find(target: str, symbol: str, workspace: str) -> tuple[FoundFiles, str, str]:
+    """The files, the text that named them, and the symbol's name or line."""
+    text, name = split_place(f"{target.partition('::')[0]}::{symbol}" if symbol else target)
+    found = find_files(text, workspace)
+    if found.paths or name:
+        return found, text, name
+    if position := re.fullmatch(_POSITION, text):
+        return find_files(position[1], workspace), position[1], position[2]
+    name = split_place(f"::{text}")[1]
+    paths = files_defining(found.project, name)
+    return replace(found, paths=paths), text, name if paths else ""
+
+
+def _with_symbol(
+    project: Project, sources: list[SourceFile], name: str, notes: list[str]
+) -> Subjects:
     """The files that define the name, or else those that once did."""
     symbols = {source: symbols_in(source) for source in sources}
+    if name.isdecimal():
+        return {source: _around_line(symbols[source], int(name[:10])) for source in sources}
     present = {source: find_symbol(symbols[source], name) for source in sources}
     if not sources or any(present.values()):
+        for source, symbol in present.items():
+            namesakes = {one.qualified_name for one in symbols[source] if one.is_called(name)}
+            if symbol and (others := sorted(namesakes - {symbol.qualified_name})):
+                notes.append(f"{source.path} also has {', '.join(others[:MAX_FILES])}.")
         return {source: symbol for source, symbol in present.items() if symbol}
+    for source, defined in symbols.items():
+        names = {one.qualified_name: one for one in defined}
+        if names and (new_name := present_name(project.checkout, source, name, list(names))):
+            notes.append(f"{name} is now {new_name}.")
+            return {source: names[new_name]}
     past = {source: former_symbol(project, source, name) for source in sources}
     if any(past.values()):
         return {source: former for source, former in past.items() if former}
-    names = ", ".join(dict.fromkeys(one.qualified_name for one in symbols[sources[0]][:30]))
+    listed = ", ".join(dict.fromkeys(one.qualified_name for one in symbols[sources[0]][:30]))
     raise NotFound(
         f"{sources[0].path} has no symbol {name!r}, now or in its history.",
-        f"It defines: {names}." if names else "Leave the symbol out for the file's history.",
+        f"It defines: {listed}." if listed else "Leave the symbol out for the file's history.",
     )
+
+
+def _around_line(symbols: list[Symbol], line: int) -> Symbol | None:
+    """The innermost definition. A line outside them all stands for its file."""
+    return next((one for one in symbols[::-1] if one.first_line <= line <= one.last_line), None)
 
 
 def _caveats(project: Project, subjects: Subjects) -> list[CaveatEntry]:

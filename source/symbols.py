@@ -88,7 +88,7 @@ def _past_decorators(root: Node, end: int) -> int:
 def _name_node(node: Node) -> Node | None:
     if node.type in _BINDINGS:
         value = node.child_by_field_name("value")
-        if value is None or "function" not in value.type:
+        if value is None or not _is_function(value):
             return None
     if node.type.endswith("_specifier") and node.child_by_field_name("body") is None:
         return None  # `struct point p;` uses a type and defines none
@@ -105,6 +105,17 @@ def _name_node(node: Node) -> Node | None:
             break
         name = inner
     return name
+
+
+def _is_function(value: Node) -> bool:
+    """A function, or one in a wrapper such as `memo(…)`. `rows.map(…)` gives data."""
+    while value.type == "call_expression":
+        callee, arguments = map(value.child_by_field_name, ("function", "arguments"))
+        first = arguments.named_child(0) if arguments and arguments.named_child_count else None
+        if callee is None or first is None or "." in _text(callee).removeprefix("React."):
+            return False
+        value = first
+    return "function" in value.type
 
 
 def _receiver(node: Node) -> str:

@@ -70,6 +70,15 @@ def commits_of(tip: Tip, path: str) -> list[Commit]:
     return commits
 
 
+def latest_path(tip: Tip, path: str) -> str:
+    """What a file that is gone was last called, which is the same unless commits renamed it."""
+    seen = set()
+    while path not in seen and (commits := commits_of(tip, path)) and not commits[0].new_blob:
+        seen.add(path)
+        path = next((new for old, new, _ in _renames(tip, commits[0]) if old == path), path)
+    return path
+
+
 def cache_entry(kind: str, *subject: str) -> str:
     digest = blake2b(ascii(subject).encode(), digest_size=8).hexdigest()
     return f"{kind}-{_CACHE_FORMAT}-{digest}"
@@ -142,9 +151,13 @@ def _log(tip: Tip, path: str, *options: str) -> list[Commit]:
 
 def _renamed_from(tip: Tip, commit: Commit) -> tuple[str, str] | None:
     """The former path and blob of a file that this commit seems to add."""
+    renames = _renames(tip, commit)
+    return next(((old, blob) for old, new, blob in renames if new == commit.path), None)
+
+
+def _renames(tip: Tip, commit: Commit) -> list[tuple[str, str, str]]:
+    """Each old path, new path and old blob."""
     arguments = ("diff-tree", "-z", "-r", "-M", "--no-commit-id", "--diff-filter=R", commit.id)
     fields = listed_paths(tip.root, *arguments)
-    for status, old, new in zip(fields[::3], fields[1::3], fields[2::3], strict=True):
-        if new == commit.path:
-            return old, status.split()[2]
-    return None
+    blobs = (status.split()[2] for status in fields[::3])
+    return list(zip(fields[1::3], fields[2::3], blobs, strict=True))

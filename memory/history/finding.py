@@ -1,16 +1,23 @@
 """Which files someone means by a path, a folder or a fragment of a path."""
 
 import os
+import re
 from dataclasses import dataclass
+from itertools import islice
 
-from anchorwatch.memory.history.commits import commits_of, head_of
+from anchorwatch.memory.history.commits import commits_of, head_of, latest_path, listed_paths
+from anchorwatch.memory.history.comparing import own_name, symbols_named
+from anchorwatch.memory.history.touching import saved_source
 from anchorwatch.memory.projects import Project, locate
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.source.checkouts import find_git_checkout
 from anchorwatch.source.errors import BadInput, StoreError
+from anchorwatch.source.languages import language_of
 from anchorwatch.source.listing import list_files
+from anchorwatch.source.symbols import find_symbol
 
 _MAX_PATH_LENGTH = 4096
+_MAX_PARSED = 500  # of the files that mention a name
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,7 @@ class FoundFiles:
     project: Project
     paths: list[str]  # those that agents edited last come first
     literal: str  # the text read as a relative path, for a file that is yet to be written
+    note: str = ""
 
 
 def find_files(text: str, workspace: str) -> FoundFiles:
@@ -37,7 +45,9 @@ def find_files(text: str, workspace: str) -> FoundFiles:
     if literal and not os.path.isdir(absolute):
         tip = head_of(checkout)
         if literal in edited or (tip and commits_of(tip, literal)):  # it is gone now
-            return FoundFiles(project, [literal], literal)
+            path = latest_path(tip, literal) if tip else literal
+            note = f"{literal} was renamed to {path}." if path != literal else ""
+            return FoundFiles(project, [path], path, note)
     known = list(dict.fromkeys(edited + list_files(checkout)))
     if os.path.isdir(absolute):
         inside = [path for path in known if path.startswith(f"{literal}/".lstrip("/"))]
@@ -46,6 +56,16 @@ def find_files(text: str, workspace: str) -> FoundFiles:
     containing = [path for path in known if fragment in f"/{path}".casefold()]
     whole = [path for path in containing if f"/{path}".casefold().endswith("/" + fragment)]
     return FoundFiles(project, whole or containing, literal or "")
+
+
+def files_defining(project: Project, name: str) -> list[str]:
+    """For a symbol that was given without its file. Git does the searching."""
+    if not re.fullmatch(r"[\w$]+(?:\.[\w$]+)*", name):
+        return []
+    search = ("grep", "-zlIwF", "--untracked", "-e", own_name(name))
+    paths = (path for path in listed_paths(project.root, *search) if language_of(path).definitions)
+    sources = (saved_source(project.checkout, path) for path in islice(paths, _MAX_PARSED))
+    return [one.path for one in sources if find_symbol(symbols_named(one, own_name(name)), name)]
 
 
 def _edited_paths(project: Project) -> list[str]:

@@ -1,7 +1,7 @@
 import pytest
 
 from support import Repo
-from support.history import AUTH, agent_edit, caveat
+from support.history import AUTH, agent_edit, caveat, replace
 
 ANCHORS = """
     anchors:
@@ -54,3 +54,38 @@ def test_a_credential_in_a_commit_message_is_neither_shown_nor_cached(repo, home
     for _ in ("from git", "from the cache"):
         assert repo.json("why", "src/oauth.py")["intents"][0]["intent"] == "Use [redacted]"
     assert not any(token in file.read_text() for file in home.glob(".anchorwatch/cache/*"))
+
+
+@pytest.mark.parametrize(
+    "target", ["src/auth.py:6", "src/auth.py:6:11:", "auth.py#L5-L7", "auth.py:refresh", "refresh"]
+)
+def test_a_symbol_by_its_line_or_by_its_name_alone(repo, target):
+    assert repo.json("why", target) == repo.json("why", "src/auth.py::refresh")
+
+
+def test_a_line_outside_every_definition_means_the_file(repo):
+    assert repo.json("why", "src/auth.py:3") == repo.json("why", "src/auth.py")
+
+
+def test_former_names_lead_to_the_present_ones(repo):
+    repo.git("mv", "src/auth.py", "src/sessions.py")
+    repo.commit(message="Move")
+    replace(repo, "src/sessions.py", "def refresh", "def extend")
+    repo.commit(message="Rename")
+    answer = repo.json("why", "src/auth.py::refresh")
+    assert (answer["paths"], answer["symbol"]) == (["src/sessions.py"], "extend")
+    assert answer["note"] == "src/auth.py was renamed to src/sessions.py. refresh is now extend."
+    assert answer["intents"] == repo.json("why", "src/sessions.py::extend")["intents"]
+
+
+def test_namesakes_are_pointed_out(repo):
+    repo.write({"a.py": "class A:\n    def run(): ...\nclass Bee:\n    def run(): ...\n"})
+    answer = repo.json("why", "a.py::run")
+    assert (answer["symbol"], answer["note"]) == ("A.run", "a.py also has Bee.run.")
+
+
+def test_a_wrapped_component_is_a_symbol_and_mapped_data_is_not(repo):
+    code = "const Row = React.memo(forwardRef(() => 1));\nconst ids = rows.map((r) => r.id);\n"
+    repo.commit({"row.tsx": code}, "Add rows")
+    assert repo.json("why", "row.tsx::Row")["commits"] == 1
+    assert "It defines: Row." in repo.run("why", "row.tsx::ids", status=2).stderr
