@@ -61,7 +61,7 @@ def uninstall(agents: Sequence[Agent], dry_run: bool) -> list[Change]:
             parts.append(agent.skill)
         steps += [Step(agent, part, part.remove) for part in parts]
     ledger.unguarded = sorted(set(ledger.unguarded) - leaving)
-    return _carry_out(steps, ledger, dry_run)
+    return _carry_out(steps, ledger, dry_run, undoing=True)
 
 
 def some_hooks(agent: Agent, guards: bool) -> Hooks:
@@ -79,7 +79,9 @@ def _is_wired(agent: Agent) -> bool:
         return False
 
 
-def _carry_out(steps: list[Step], ledger: Ledger, dry_run: bool) -> list[Change]:
+def _carry_out(
+    steps: list[Step], ledger: Ledger, dry_run: bool, undoing: bool = False
+) -> list[Change]:
     by_file: dict[Path, list[Step]] = {}
     for step in steps:
         by_file.setdefault(step.part.path, []).append(step)
@@ -87,7 +89,7 @@ def _carry_out(steps: list[Step], ledger: Ledger, dry_run: bool) -> list[Change]
     for path, own_steps in by_file.items():
         change = Change(str(path), list(dict.fromkeys(step.agent.title for step in own_steps)))
         try:
-            _change_file(change, own_steps, ledger, dry_run)
+            _change_file(change, own_steps, ledger, dry_run, undoing)
         except UNUSABLE as error:
             change.action, change.problem = "skip", str(error)
         changes.append(change)
@@ -96,7 +98,9 @@ def _carry_out(steps: list[Step], ledger: Ledger, dry_run: bool) -> list[Change]
     return changes
 
 
-def _change_file(change: Change, steps: list[Step], ledger: Ledger, dry_run: bool) -> None:
+def _change_file(
+    change: Change, steps: list[Step], ledger: Ledger, dry_run: bool, undoing: bool
+) -> None:
     file = SettingsFile(Path(change.path))
     text = file.text
     for step in steps:
@@ -106,6 +110,10 @@ def _change_file(change: Change, steps: list[Step], ledger: Ledger, dry_run: boo
             change.parts.append(step.part.label)
     if text == file.text:
         return
+    original = ledger.original_of(change.path, file.text)
+    if undoing and original:
+        # Removing entries cannot tell an empty table that was there from one that we made.
+        text = SettingsFile(Path(original)).text
     is_ours = change.path in ledger.created or isinstance(steps[0].part, Skill)
     is_spent = is_ours and text.strip() in ("", "{}")
     change.action = "remove" if is_spent else "update" if file.existed else "create"
@@ -113,6 +121,10 @@ def _change_file(change: Change, steps: list[Step], ledger: Ledger, dry_run: boo
         return
     if file.existed:
         change.backup = file.back_up()
+    ledger.originals.pop(change.path, None)
+    is_first = file.existed and not any(step.part.installed(file.text) for step in steps)
+    if not undoing and (original or is_first):
+        ledger.note_original(change.path, original or change.backup, text)
     places = [file.path, *file.path.parents]
     if is_spent:
         file.path.unlink()

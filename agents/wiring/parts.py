@@ -3,12 +3,14 @@
 The empty text stands for no file. Text that cannot be understood raises ValueError.
 """
 
+import tomllib
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
 import tomlkit
+from tomlkit.items import InlineTable
 
 from anchorwatch.agents.wiring import jsonc
 from anchorwatch.agents.wiring.launch import NAME, chosen_home, executable, is_our_hook
@@ -65,12 +67,16 @@ class TomlServer(Server):
         if not changes:
             return text
         document = tomlkit.parse(text)
-        servers = document.setdefault(self.table, tomlkit.table(is_super_table=True))
+        servers = document.get(self.table, {})
         if NAME in servers:
             servers[NAME].update(changes)
-        else:
+        elif isinstance(servers, InlineTable):
             servers[NAME] = changes
-        return _with_line_ends_of(text, tomlkit.dumps(document)).lstrip("" if text else "\n")
+        else:
+            # At the end it takes in no one else's keys, as it could among dotted ones.
+            ours = tomlkit.dumps({self.table: {NAME: changes}})
+            return self._checked(text, f"{text.rstrip()}\n\n{ours}".lstrip("" if text else "\n"))
+        return self._checked(text, tomlkit.dumps(document))
 
     def remove(self, text: str) -> str:
         if "command" not in self.installed(text):
@@ -84,7 +90,16 @@ class TomlServer(Server):
         rest = tomlkit.dumps(document)
         kept = [line for line in comments if line not in rest]
         rest = "\n".join([rest.rstrip(), *kept]).lstrip("\n")
-        return _with_line_ends_of(text, rest + "\n") if rest else ""
+        return self._checked(text, rest + "\n" if rest else "")
+
+    def _checked(self, before: str, after: str) -> str:
+        """The new text, once it is known to give everyone else's settings as before."""
+        old, new = tomllib.loads(before), tomllib.loads(after)
+        for settings in (old, new):
+            settings.setdefault(self.table, {}).pop(NAME, None)
+        if old != new:
+            raise ValueError("its layout cannot be edited safely")
+        return _with_line_ends_of(before, after)
 
 
 @dataclass(frozen=True)

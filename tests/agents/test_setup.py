@@ -184,3 +184,35 @@ def test_a_non_utf8_locale(repo, home, monkeypatch):
     repo.run("setup", "--yes", "--no-model", "--agent", "gemini")
     assert "設定" in (home / ".gemini/settings.json").read_text("utf-8")
     assert "覚えておいて" in (home / ".agents/skills/anchorwatch/SKILL.md").read_text("utf-8")
+
+
+def test_uninstall_gives_back_empty_tables_and_layout(repo, home):
+    Repo(home).write(
+        {
+            ".claude.json": b'{"mcpServers":{}}',
+            ".claude/settings.json": b'{"hooks": {"Stop": []}}',
+            ".cursor/hooks.json": b'{"version":1,"hooks":{}}',
+            ".gemini/settings.json": b"// nothing yet\n",
+            ".codex/config.toml": b'[mcp_servers.a]\r\ncommand="x"\r\n# next\r\n[tui]\r\nx=1',
+        }
+    )
+    before = files_in(home)
+    set_up(repo, "--no-guard", *EVERY_AGENT)
+    set_up(repo, *EVERY_AGENT)
+    repo.json("uninstall", "--yes")
+    assert files_in(home) == before
+
+
+@pytest.mark.parametrize(
+    "servers", ['mcp_servers.a.command = "x"', 'mcp_servers = {a = {command = "x"}}']
+)
+def test_no_toml_setting_ends_up_in_our_table(repo, home, servers):
+    config = home / ".codex/config.toml"
+    Repo(home).write({".codex/config.toml": f'{servers}\nmodel = "m"\n'})
+    before = tomllib.loads(config.read_text())
+    set_up(repo, "--agent", "codex")
+    ours = tomllib.loads(config.read_text())["mcp_servers"]["anchorwatch"]
+    assert ours == {"command": EXECUTABLE, "args": ["mcp"]}
+    config.write_text("later = 1\n" + config.read_text())
+    repo.json("uninstall", "--yes")
+    assert tomllib.loads(config.read_text()) == before | {"later": 1}
