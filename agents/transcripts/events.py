@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+UNIQUE_ID_LENGTH = 16  # a shorter id may be a counter, which other sessions repeat
+
 
 @dataclass(slots=True)
 class Change:
@@ -11,6 +13,7 @@ class Change:
     path: str  # as the agent wrote it: absolute or relative, with either kind of slash
     replacements: Sequence[tuple[str, str]] = ()  # old and new text; a whole file is ("", content)
     before: str | None = None  # the file as it was, where the agent reports it
+    headings: Sequence[str] = ()  # for each replacement, a line above it that a patch names
 
 
 @dataclass(slots=True)

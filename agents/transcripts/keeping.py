@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from anchorwatch.agents.transcripts.conversation import Conversation, Driven, Intent, Spoken
-from anchorwatch.agents.transcripts.events import Approval, Edited, Reply, Said
+from anchorwatch.agents.transcripts.events import UNIQUE_ID_LENGTH, Approval, Edited, Reply, Said
 from anchorwatch.agents.transcripts.opt_out import is_opted_out
 from anchorwatch.agents.transcripts.paths import Places
 from anchorwatch.agents.transcripts.rulings import find_rulings
@@ -19,7 +19,6 @@ from anchorwatch.memory.history.quotations import note_quotations
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
 
-_UNIQUE_ID_LENGTH = 16  # a shorter id may be a counter, which other sessions repeat
 _MAX_SESSION_LENGTH = 200
 _MAX_UNPLACED = 50
 
@@ -104,7 +103,7 @@ class Keeper:
         [change] = edit.changes
         # A resumed or forked session copies earlier calls, ids included, into a new transcript.
         identity = [edit.call_id, *(new or old for old, new in change.replacements)]
-        if len(edit.call_id) < _UNIQUE_ID_LENGTH:
+        if len(edit.call_id) < UNIQUE_ID_LENGTH:
             identity += [entry.session, *(_words_key(entry, one) for one in entry.intent[:1])]
         key, path = _digest(*identity), os.fsencode(entry.path).decode(errors="replace")
         name = (self._project_id(entry.project), path, key)
@@ -121,6 +120,7 @@ class Keeper:
             "intent_id": self._intent_id(entry),
             "changes": change.replacements,
             "before": change.before,
+            "headings": change.headings,
         }
 
     def _write_proposal(self, entry: _Entry) -> None:
@@ -208,7 +208,7 @@ def _memory_id(origin_key: str) -> int | None:
 
 
 def _words_key(entry: _Entry, words: Said) -> str:
-    session = entry.session if len(words.record_id) < _UNIQUE_ID_LENGTH else ""
+    session = entry.session if len(words.record_id) < UNIQUE_ID_LENGTH else ""
     return _digest(session, words.record_id, repr(words.time), words.text)
 
 

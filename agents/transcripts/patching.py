@@ -11,17 +11,13 @@ _MAX_COMMAND = 1_000_000  # characters
 
 def patch_changes(text: str, folder: str = "") -> list[Change]:
     """Each file of a `*** Begin Patch` text. A file that moved goes by its new name."""
-    return [
-        Change(
-            resolve(folder, patch.moved_to or patch.path),
-            [
-                ("\n".join(hunk.old), "\n".join(hunk.new))
-                for hunk in patch.hunks
-                if hunk.old != hunk.new
-            ],
-        )
-        for patch in parse_patch(text)
-    ]
+    changes = []
+    for patch in parse_patch(text):
+        hunks = [hunk for hunk in patch.hunks if hunk.old != hunk.new]
+        pairs = [("\n".join(hunk.old), "\n".join(hunk.new)) for hunk in hunks]
+        path = resolve(folder, patch.moved_to or patch.path)
+        changes.append(Change(path, pairs, headings=[hunk.heading for hunk in hunks]))
+    return changes
 
 
 def shell_changes(command: str, folder: str) -> list[Change]:
@@ -29,10 +25,11 @@ def shell_changes(command: str, folder: str) -> list[Change]:
     may_write = re.search(r"(?<![2&-])> ?(?!&|/dev/)[^\s>]|\btee\b", command)
     if len(command) > _MAX_COMMAND or not may_write or not re.search("<<|echo|printf", command):
         return []  # Most commands are spared the parser.
-    from anchorwatch.drift.guard.shell.parsing import read_script
+    from anchorwatch.drift.guard.shell.parsing import Write, read_script
 
-    writes = read_script(command, resolve("", folder)).writes
-    return [Change(path, [("", content)]) for path, content, _ in writes if content]
+    steps = read_script(command, resolve("", folder)).steps
+    writes = (step for step in steps if isinstance(step, Write))
+    return [Change(write.path, [("", write.text)]) for write in writes if write.text]
 
 
 def diff_replacements(unified_diff: str) -> list[tuple[str, str]]:

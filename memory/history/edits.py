@@ -35,11 +35,13 @@ def record_edit(
     intent_id: int | None,
     changes: Sequence[tuple[str, str]] = (),
     before: str | None = None,
+    headings: Sequence[str] = (),
 ) -> bool:
     """Keep an edit, unless this key is known for the path. Says whether it was new.
 
     `path` is relative to the root. `changes` are pairs of old and new text; a whole file that was
     written is `("", content)`. `before` is the file as it was, where the agent reports it.
+    `headings` are the lines that a patch names above its changes, one for each.
     """
     from anchorwatch.memory.history.touching import touched_symbols
 
@@ -48,7 +50,7 @@ def record_edit(
         identity = (project.id or project.register(), path, key)
         if is_recorded(*identity):
             return False
-        symbols = touched_symbols(project.checkout, path, changes, before)
+        symbols = touched_symbols(project.checkout, path, changes, before, headings)
         names = json.dumps(redact_values(symbols), ensure_ascii=False)
         written = "" if symbols else next((new for _, new in changes if new.strip()), "")
         # Cutting first could leave half a credential, which redaction would not recognise.

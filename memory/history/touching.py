@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from itertools import chain, repeat
 from threading import Lock
 
 from anchorwatch.memory.history.comparing import compare
@@ -22,7 +23,11 @@ _lock = Lock()
 
 
 def touched_symbols(
-    checkout: Checkout, path: str, changes: Sequence[tuple[str, str]], before: str | None
+    checkout: Checkout,
+    path: str,
+    changes: Sequence[tuple[str, str]],
+    before: str | None,
+    headings: Sequence[str] = (),
 ) -> list[str]:
     if "." in os.path.basename(path) and not language_of(path).definitions:
         return []
@@ -34,7 +39,11 @@ def touched_symbols(
                 data = data.replace(old, new) if old else new
             return _changed_between(path, original, data)
     current = saved_source(checkout, path)
-    names = (name for old, new in pairs for name in _touched_by(current, old, new))
+    names = (
+        name
+        for (old, new), heading in zip(pairs, chain(headings, repeat("")), strict=False)
+        for name in _touched_by(current, old, new, _plain(heading))
+    )
     return list(dict.fromkeys(names))
 
 
@@ -68,12 +77,16 @@ def _changed_between(path: str, before: bytes, after: bytes) -> list[str]:
     return [undone.renamed.get(name, name) for name in undone.changed]
 
 
-def _touched_by(current: SourceFile, old: bytes, new: bytes) -> list[str]:
+def _touched_by(current: SourceFile, old: bytes, new: bytes, heading: bytes) -> list[str]:
     data = current.data
+    start = data.find(heading) if heading and data.count(heading) == 1 else 0
     # Where the file still shows one side of the edit, the other side can be rebuilt exactly.
     for shown, other in ((new, old), (old, new)):
-        if shown.strip() and data.count(shown) == 1:
-            return compare(current, data.replace(shown, other))[0].changed
+        if shown.strip() and (data.count(shown) == 1 or (start and shown in data[start:])):
+            at = start if shown in data[start:] else 0
+            return compare(current, data[:at] + data[at:].replace(shown, other, 1))[0].changed
+    if heading and new[:1].isspace():  # It is the first line of what the change is in.
+        old, new = (b"\n".join([heading, side]) for side in (old, new))
     in_fragment = compare(SourceFile(current.path, new), old)[0].changed
     owner = UNKNOWN_OWNER if old else ""
     return [owner + name for name in in_fragment] or (

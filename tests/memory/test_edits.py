@@ -59,3 +59,10 @@ def test_successive_edits_of_a_file_are_each_placed(repo):
     for old, new, name in steps:
         assert placed(repo, key=new, changes=[(old, new)], before=text) == [name]
         text = text.replace(old, new)
+
+
+def test_a_patchs_heading_tells_between_equal_lines(repo):
+    repo.write({"a.py": "def one():\n    return 1\n\n\ndef two():\n    return 1\n"})
+    edit = {"changes": [("    return 0", "    return 1")], "headings": ["def two():"]}
+    assert placed(repo, path="a.py", **edit) == ["two"]
+    assert placed(repo, path="gone.py", **edit) == ["?.two"]

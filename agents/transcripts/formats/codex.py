@@ -41,6 +41,8 @@ _APPLIED = re.compile(
     re.DOTALL,
 )
 _PATCH_IN_SCRIPT = re.compile(r"""(["'`])(\*\*\* Begin Patch(?:[^\\]|\\.)*?)(?:\1|\Z)""", re.DOTALL)
+_COMMAND_IN_SCRIPT = re.compile(r"""\bcmd"?: *(["'`])((?:[^\\]|\\.)*?)(?:\1|\Z)""", re.DOTALL)
+_FOLDER_IN_SCRIPT = re.compile(r"""\bworkdir"?: *["'`]([^"'`\n]{1,1000})""")
 _CHANGE_OF_FOLDER = re.compile(r"""^cd +["']?([^\n"'&;]{1,500}?)["']? *&& *apply_?patch""", re.M)
 
 
@@ -53,6 +55,7 @@ class Codex(Adapter):
         self.announces_changes = False
         self.in_turn = False  # Only the builds that announce their turns can say so.
         self.turn_has_prompt = False
+        self.script = ""  # the latest call that runs JavaScript
         self.awaited: list[str] = []  # the latest calls that would change files
 
     @staticmethod
@@ -94,13 +97,16 @@ class Codex(Adapter):
                 self.in_turn = False
                 yield Rejection("")
             case "patch_apply_end" | "FileChange":
-                self.announces_changes = True
+                is_first, self.announces_changes = not self.announces_changes, True
                 call_id = text(item.get("call_id") or item.get("id"))
                 applied = bool(item.get("success", item.get("status") == "completed"))
                 if call_id in self.awaited:
                     yield Outcome(call_id, applied)
-                elif applied:
+                    return
+                if applied:
                     yield Edited(list(_announced_changes(mapping(item.get("changes")))), call_id)
+                if is_first:  # so the script's patches were read from its text as well
+                    yield Outcome(self.script, False)
 
     def _item(self, item: Record) -> Iterator[Event]:
         kind, call_id = item.get("type"), text(item.get("call_id"))
@@ -115,6 +121,7 @@ class Codex(Adapter):
         elif kind in _CALLS:
             if changes := self._attempted_changes(item):
                 self.awaited = [*self.awaited[-50:], call_id]
+                self.script = call_id if item.get("name") == "exec" else self.script
                 yield Attempt(call_id, changes)
         elif kind in _OUTPUTS and call_id in self.awaited:
             output = item.get("output")
@@ -142,7 +149,15 @@ class Codex(Adapter):
         if call.get("name") == "exec":
             # The patches that a script applies are announced one by one, in builds that do so.
             literals = [] if self.announces_changes else _PATCH_IN_SCRIPT.findall(text(given))
-            return patch_changes("\n".join(_unescaped(literal) for _, literal in literals))
+            changes = patch_changes("\n".join(_unescaped(literal) for _, literal in literals))
+            workdir = _FOLDER_IN_SCRIPT.search(text(given))
+            folder = resolve(self.cwd, _unescaped(workdir[1]) if workdir else "")
+            for _, command in _COMMAND_IN_SCRIPT.findall(text(given)):
+                if _BEGIN not in command:
+                    changes += shell_changes(_unescaped(command), folder)
+                elif not self.announces_changes:
+                    changes += patch_changes(_unescaped(command), folder)
+            return changes
         if call.get("type") == "custom_tool_call":
             return patch_changes(text(given))
         arguments = mapping(json.loads(given) if isinstance(given, str) else given)

@@ -3,7 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from anchorwatch.agents.transcripts.events import Change, Edited, Event, Prompt, Rejection, Reply
+from anchorwatch.agents.transcripts.events import (
+    UNIQUE_ID_LENGTH,
+    Change,
+    Edited,
+    Event,
+    Prompt,
+    Rejection,
+    Reply,
+)
 from anchorwatch.agents.transcripts.formats.adapter import (
     Adapter,
     Record,
@@ -62,12 +70,15 @@ class Gemini(Adapter):
         elif kind == "gemini":
             yield Reply("\n".join(text_parts(message.get("content"))), time=time)
             for call in mappings(message.get("toolCalls")):
-                yield from _call(call, seconds(call.get("timestamp")) or time)
+                call_id = text(call.get("id"))
+                if len(call_id) < UNIQUE_ID_LENGTH:  # Its message may be written again much later.
+                    call_id = f"call {call_id} of message {message.get('id')} in {self.session}"
+                yield from _call(call, call_id, seconds(call.get("timestamp")) or time)
         elif kind not in _NOTICES:
             raise UnknownRecord
 
 
-def _call(call: Record, time: float) -> Iterator[Event]:
+def _call(call: Record, call_id: str, time: float) -> Iterator[Event]:
     given, status = mapping(call.get("args")), call.get("status")
     if status == "cancelled":
         yield Rejection("")
@@ -81,7 +92,7 @@ def _call(call: Record, time: float) -> Iterator[Event]:
         output = "".join(text(response.get("output")) for response in responses)
         # The call succeeds even when its command fails.
         if changes and not re.search(r"Exit Code: [1-9]", output):
-            yield Edited(changes, text(call.get("id")), time=time)
+            yield Edited(changes, call_id, time=time)
     if call.get("name") not in ("write_file", "replace"):
         return
     path = text(given.get("file_path"))
@@ -89,5 +100,4 @@ def _call(call: Record, time: float) -> Iterator[Event]:
     before = text(mapping(call.get("resultDisplay")).get("originalContent")) or None
     # A converted transcript may have lost its outcomes. A retry then shows as the same text for
     # the same file, and with no id to tell them apart the two count once.
-    call_id = text(call.get("id")) if status else ""
-    yield Edited([Change(path, [(old, new)], before)], call_id, time=time)
+    yield Edited([Change(path, [(old, new)], before)], call_id if status else "", time=time)

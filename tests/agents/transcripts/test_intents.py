@@ -1,5 +1,7 @@
 """Which words an edit is tied to. Each case is read whole, and again a line at a time."""
 
+import json
+
 import pytest
 
 from anchorwatch.agents.transcripts.capture import capture_transcript, recognise
@@ -212,3 +214,24 @@ def test_an_objection_typed_after_a_rejection_is_its_feedback(session, capture):
     session.reply("Understood.").rejected_edit("a.py").prompt("Rename the module").edit("b.py")
     assert capture(session) == [("b.py", "Rename the module")]
     assert memories()[0] == "No, keep it in memory\nRequest: Add a cache"
+
+
+def test_a_scripts_patch_that_is_also_announced_counts_once(repo, tmp_path, capture):
+    codex = CodexTranscript(tmp_path / "session.jsonl", repo.root).prompt("Add paging")
+    script = f"await tools.apply_patch({json.dumps(patch('a.py'))})"
+    codex.item(type="custom_tool_call", name="exec", input=script, call_id="outer")
+    change = {"type": "update", "unified_diff": "@@ -1 +1 @@\n-a = 1\n+a = 2\n"}
+    codex.event(type="patch_apply_end", call_id="inner", success=True, changes={"a.py": change})
+    codex.item(type="custom_tool_call_output", call_id="outer", output="Script completed")
+    command = json.dumps({"cmd": "cat > b.py <<'END'\nb = 1\nEND", "workdir": "src"})
+    codex.call("exec", f"await tools.exec_command({command})", "Script completed")
+    assert capture(codex) == [("a.py", "Add paging"), ("src/b.py", "Add paging")]
+
+
+def test_a_message_that_is_written_again_later_keeps_its_one_edit(repo, tmp_path, capture):
+    gemini = GeminiTranscript(tmp_path / "session.jsonl", repo.root).prompt("Add paging")
+    arguments = {"file_path": "a.py", "content": "a = 1"}
+    call = {"id": "x1", "name": "write_file", "args": arguments, "status": "success"}
+    message = {"id": "m", "type": "gemini", "content": "", "toolCalls": [call]}
+    gemini.add(**message).prompt("Explain the result").add(**message)
+    assert capture(gemini) == [("a.py", "Add paging")]
