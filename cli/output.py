@@ -26,7 +26,3 @@ def styled(text: str, **style: Any) -> str:
     """Text from a file or the store, made safe for a terminal, in a `click.style`."""
     safe = text.translate(_CONTROLS)
     return click.style(safe, **style) if style else safe
-
-
-def plural(count: int, noun: str, nouns: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"

@@ -9,6 +9,7 @@ from anchorwatch.drift.findings import Finding
 from anchorwatch.drift.survey import Survey
 from anchorwatch.memory.caveats.shared import shared_caveat_problems
 from anchorwatch.memory.projects import Project
+from anchorwatch.source.checkouts import find_git_checkout
 from anchorwatch.source.errors import BadInput, Problem
 from anchorwatch.source.git import fork_point, git_output
 
@@ -91,6 +92,8 @@ def _prefix(project: Project, path: str) -> str:
         raise BadInput(f"{path} is outside {project.root}.", "Check one project at a time.")
     if not os.path.exists(path):
         raise BadInput(f"{path} does not exist.")
+    if (own := find_git_checkout(path)) and own.root != project.root:
+        raise BadInput(f"{path} is in a repository of its own.", "Check one project at a time.")
     return f"{relative}/" if relative else ""
 
 

@@ -92,6 +92,9 @@ def flagged_today(
     may_name_tags = anchor.decision_mode == "commitment"
     if anchor.affects and not may_name_tags and not anchor.globs.matches_any(survey.paths):
         warnings.append(f"affects ({', '.join(anchor.affects)}) matches no file.")
+    for term in anchor.violation_signal:
+        if term.startswith(("# ", "// ", "/*", "<!--")):
+            warnings.append(f"{term!r} looks like a comment, and comments never count.")
     if status.state == "unchecked" and not anchor.has_rule:
         warnings.append("With no violation_signal or pattern, it reminds but cannot flag or block.")
     return Declared(

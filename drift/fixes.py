@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from anchorwatch.drift.findings import Finding
+from anchorwatch.source.phrases import clipped
 from anchorwatch.source.syntax import SourceFile
 
 _IMPORT_LISTS = ("import_statement", "import_from_statement", "named_imports", "use_list")
@@ -177,5 +178,5 @@ def _error_count(source: SourceFile) -> int:
 
 
 def _shortened(code: bytes | None) -> str:
-    text = " ".join((code or b"")[:1000].decode(errors="replace").split())
-    return f"`{text if len(text) <= _TITLE_LENGTH else text[: _TITLE_LENGTH - 1] + '…'}`"
+    text = (code or b"")[:1000].decode(errors="replace")
+    return f"`{clipped(text, _TITLE_LENGTH)}`"

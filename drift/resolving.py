@@ -15,6 +15,7 @@ from anchorwatch.drift.status import ShownFinding, status_of
 from anchorwatch.drift.survey import Survey
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.errors import BadInput, NotFound
+from anchorwatch.source.phrases import plural
 from anchorwatch.source.syntax import SourceFile
 from anchorwatch.source.times import iso_date, parse_time
 
@@ -125,7 +126,7 @@ def _cover(survey: Survey, anchor: Anchor, request: Request) -> tuple[Resolution
         until=until,
         defers_review=defers_review,
     )
-    what = f"{len(chosen)} finding{'' if len(chosen) == 1 else 's'}" if chosen else "the review"
+    what = plural(len(chosen), "finding") if chosen else "the review"
     return entry, f"Holding {what} until {iso_date(until)}." if until else f"Dismissed {what}."
 
 

@@ -10,6 +10,7 @@ from anchorwatch.drift.resolutions import standing
 from anchorwatch.drift.survey import Survey
 from anchorwatch.source.git import GitError
 from anchorwatch.source.languages import language_of
+from anchorwatch.source.phrases import plural
 from anchorwatch.source.times import iso_date, parse_period
 
 STATES = ("drift", "review", "held", "aligned", "unchecked")  # the most pressing first
@@ -43,7 +44,7 @@ def state_of(anchor: Anchor, findings: Sequence[Finding], survey: Survey) -> Anc
 
     if drifting:
         files = len({finding.path for finding in drifting})
-        state, reason = "drift", f"{_count(len(drifting), 'finding')} in {_count(files, 'file')}"
+        state, reason = "drift", f"{plural(len(drifting), 'finding')} in {plural(files, 'file')}"
     elif due and not deferred:
         state, reason = "review", due
     elif failure:
@@ -91,7 +92,3 @@ def _scope_is_empty(anchor: Anchor, survey: Survey) -> bool:
     # A commitment's scope may name tags, and a source of truth's absence is a finding.
     is_about_files = anchor.decision_mode in ("constraint", "hypothesis")
     return is_about_files and anchor.globs.is_limited and not anchor.globs.matches_any(survey.paths)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from anchorwatch.mapping.labels import translator
 from anchorwatch.mapping.model import Node, ProductMap
 from anchorwatch.mapping.reality.verdicts import NodeVerdict
+from anchorwatch.source.phrases import shortened
 
 _MAX_LABEL = 60
 _ARROWS = {"hard": "==>", "soft": "-->", "watch": "-.->"}
@@ -63,7 +64,7 @@ def to_mermaid(product_map: ProductMap, verdicts: Mapping[str, NodeVerdict], lan
 def _text(text: str) -> str:
     """Every sign becomes an entity, so that none is read as syntax, Markdown or HTML."""
     text = " ".join(text.split())
-    text = text if len(text) <= _MAX_LABEL else text[: _MAX_LABEL - 1] + "…"
+    text = shortened(text, _MAX_LABEL)
     escaped = "".join(one if _is_plain(one) else f"#{ord(one)};" for one in text)
     # Mermaid takes any line with `direction TB` in it for that statement, even inside quotes.
     return escaped.replace("direction ", "direction#32;")

@@ -4,8 +4,9 @@ import sys
 import click
 
 from anchorwatch.cli.drift.formats import FORMATS
-from anchorwatch.cli.output import current_project, json_option, plural, styled
+from anchorwatch.cli.output import current_project, json_option, styled
 from anchorwatch.drift.checking import check_project, fix_files
+from anchorwatch.source.phrases import plural
 
 
 @click.command("check")

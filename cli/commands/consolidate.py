@@ -1,7 +1,8 @@
 import click
 
-from anchorwatch.cli.output import current_project, json_option, plural, print_json, styled
+from anchorwatch.cli.output import current_project, json_option, print_json, styled
 from anchorwatch.memory.actors import current_actor
+from anchorwatch.source.phrases import plural
 
 
 @click.command("consolidate")

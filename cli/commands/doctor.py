@@ -2,7 +2,8 @@ import sys
 
 import click
 
-from anchorwatch.cli.output import json_option, plural, print_json, styled
+from anchorwatch.cli.output import json_option, print_json, styled
+from anchorwatch.source.phrases import plural
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from anchorwatch.cli.output import json_option, plural, print_json, styled
+from anchorwatch.cli.output import json_option, print_json, styled
+from anchorwatch.source.phrases import plural
 
 
 @click.command("export")

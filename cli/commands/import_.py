@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from anchorwatch.cli.output import current_project, json_option, plural, print_json, styled
+from anchorwatch.cli.output import current_project, json_option, print_json, styled
 from anchorwatch.memory.actors import current_actor
 from anchorwatch.source.errors import BadInput, NotFound
+from anchorwatch.source.phrases import plural
 
 if TYPE_CHECKING:
     from anchorwatch.agents.transcripts.tally import Tally as Captured

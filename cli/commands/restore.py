@@ -1,6 +1,7 @@
 import click
 
-from anchorwatch.cli.output import json_option, plural, print_json, styled
+from anchorwatch.cli.output import json_option, print_json, styled
+from anchorwatch.source.phrases import plural
 
 
 @click.command("restore")

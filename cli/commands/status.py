@@ -1,7 +1,9 @@
+import sys
+
 import click
 
 from anchorwatch.cli.drift.text import BADGES, print_findings, print_problems
-from anchorwatch.cli.output import current_project, json_option, plural, print_json, styled
+from anchorwatch.cli.output import current_project, json_option, print_json, styled
 from anchorwatch.drift.anchors import DECISION_MODES
 from anchorwatch.drift.recording import surveyed
 from anchorwatch.drift.status import (
@@ -11,6 +13,7 @@ from anchorwatch.drift.status import (
     project_status,
     status_of,
 )
+from anchorwatch.source.phrases import plural
 
 _SHOWN_FINDINGS = 3
 
@@ -36,6 +39,7 @@ def command(
     else:
         status = project_status(project, domain, mode or "", None if as_json else _SHOWN_FINDINGS)
         print_json(status) if as_json else _print_project(status)
+        sys.exit(2 if status.problems else 0)
 
 
 def _print_project(status: ProjectStatus) -> None:

@@ -4,8 +4,9 @@ import click
 
 from anchorwatch.cli.drift.options import as_fields, rule_options
 from anchorwatch.cli.drift.text import print_flagged
-from anchorwatch.cli.output import current_project, json_option, plural, print_json, styled
+from anchorwatch.cli.output import current_project, json_option, print_json, styled
 from anchorwatch.source.errors import BadInput
+from anchorwatch.source.phrases import plural
 
 _SHOWN_PLACES = 3
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from anchorwatch.cli.output import json_option, plural, print_json, styled
+from anchorwatch.cli.output import json_option, print_json, styled
+from anchorwatch.source.phrases import plural
 
 if TYPE_CHECKING:
     from anchorwatch.drift.file_context import FileContext

@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from anchorwatch.cli.drift.text import print_problems
-from anchorwatch.cli.output import plural, print_json, styled
+from anchorwatch.cli.output import print_json, styled
 from anchorwatch.drift.anchors import Anchor
 from anchorwatch.drift.checking import Checked
 from anchorwatch.drift.findings import Finding
 from anchorwatch.source.errors import Problem
+from anchorwatch.source.phrases import plural
 from anchorwatch.source.times import iso_date
 
 _COLOURS = {"error": "red", "warning": "yellow"}

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from anchorwatch.cli.output import plural, styled
+from anchorwatch.cli.output import styled
+from anchorwatch.source.phrases import plural
 
 if TYPE_CHECKING:
     from anchorwatch.drift.declaring import Declared

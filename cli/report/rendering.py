@@ -8,11 +8,11 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from anchorwatch.cli.output import plural
 from anchorwatch.cli.report.contents import ProjectPage
 from anchorwatch.drift.states import STATES
 from anchorwatch.mapping.blueprint import columns_of, tone_of
 from anchorwatch.source.files import to_utf8
+from anchorwatch.source.phrases import plural
 
 
 def render(pages: list[ProjectPage]) -> bytes:

@@ -21,7 +21,9 @@ _HEADING = "Anchorwatch: that command left changes that go against a recorded de
 def before_command(rehearsal: Rehearsal, session: Session) -> None:
     """Note the time, unless the command can change nothing that the guard has not seen."""
     commands = rehearsal.commands
-    pending = session.data.setdefault("command", {})
+    if session.data.setdefault("command", {}).get("looked"):
+        session.data["command"] = {}
+    pending = session.data["command"]
     if rehearsal.unknown_writes or any(command.program not in READERS for command in commands):
         # Commands may overlap, so the earliest start stands until it has been looked at.
         pending.setdefault("started", time.time() - _CLOCK_SLACK)
@@ -39,9 +41,10 @@ def note_starting_point(cwd: str, session: Session) -> None:
 
 def after_command(cwd: str, session: Session) -> str:
     pending = session.data.get("command", {"started": 0})
-    session.data["command"] = {}
     if "started" not in pending:
         return ""
+    # A command that is still running is looked at from here on, when it ends.
+    session.data["command"] = {"started": time.time() - _CLOCK_SLACK, "looked": True}
     findings = _unreported(cwd, session, pending)
     if not findings:
         return ""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from anchorwatch.drift.guard.messages import clipped, summary
+from anchorwatch.drift.guard.messages import summary
 from anchorwatch.drift.rulebook import load_rulebook
 from anchorwatch.memory.proposals import open_proposals
+from anchorwatch.source.phrases import clipped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

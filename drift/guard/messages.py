@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from anchorwatch.source.phrases import clipped
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -59,11 +61,6 @@ def summary(anchor: Anchor) -> str:
         parts.append(f"avoid: {clipped(', '.join(rule), 120)}")
     parts += [f"in: {clipped(', '.join(anchor.affects), 120)}"] if anchor.affects else []
     return " | ".join(parts)
-
-
-def clipped(text: str, length: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def _more(count: int, template: str) -> list[str]:

@@ -8,6 +8,7 @@ from anchorwatch.drift.rulebook import load_rulebook
 from anchorwatch.memory.caveats.lookup import any_caveats, caveats_for_command, caveats_for_file
 from anchorwatch.memory.projects import locate
 from anchorwatch.source.files import to_utf8
+from anchorwatch.source.phrases import clipped
 from anchorwatch.source.terms import Terms
 
 TYPE_CHECKING = False
@@ -195,7 +196,6 @@ def _on_breaches(by_case: dict[_Case, list[Breach]], session: Session) -> Verdic
 
 
 def _question(relaxations: list[Relaxation]) -> str:
-    from anchorwatch.drift.guard.messages import clipped
 
     lines = [
         f"The agent wants to {verb} the hard anchor {a.name}: {clipped(a.statement, 200)}"
@@ -213,7 +213,7 @@ def _reminders(cases: list[_Case], session: Session) -> str:
                 due.append(subject)
     if not due:
         return ""
-    from anchorwatch.drift.guard.messages import clipped, summary
+    from anchorwatch.drift.guard.messages import summary
 
     lines = [
         f"- Caveat: {clipped(s, 500)}" if isinstance(s, str) else f"- {summary(s)}" for s in due

@@ -5,9 +5,9 @@ from typing import Any
 from anchorwatch.drift.declaring import Declared, declare, draft_anchor, flagged_today
 from anchorwatch.drift.suggesting import accept_proposal
 from anchorwatch.lsp.commands.running import Call
-from anchorwatch.lsp.text.markup import counted
 from anchorwatch.memory.actors import current_actor
 from anchorwatch.memory.proposals import resolve_proposal
+from anchorwatch.source.phrases import plural
 
 
 async def status(call: Call) -> dict[str, Any]:
@@ -34,9 +34,7 @@ async def accept(call: Call) -> Declared:
     declared = await call.work_apart(
         accept_proposal, await call.project(), proposal_id, current_actor()
     )
-    flagged = (
-        f"{declared.anchor_id} is in force, with {counted(declared.finding_count, 'finding')}."
-    )
+    flagged = f"{declared.anchor_id} is in force, with {plural(declared.finding_count, 'finding')}."
     await call.done(" ".join([flagged, *declared.warnings]))
     return declared
 

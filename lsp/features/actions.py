@@ -16,9 +16,10 @@ from anchorwatch.lsp.commands.resolving import successors_of
 from anchorwatch.lsp.server import FIX_ALL_KIND
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.text.buffer import Buffer
-from anchorwatch.lsp.text.markup import counted, one_line, shortened
+from anchorwatch.lsp.text.markup import one_line
 from anchorwatch.lsp.workspace.notices import Notice, finding_notices
 from anchorwatch.lsp.workspace.view import ProjectView
+from anchorwatch.source.phrases import plural, shortened
 from anchorwatch.source.symbols import symbol_at
 from anchorwatch.source.times import DAY
 
@@ -182,9 +183,7 @@ class _Menu:
 
 
 def _fix_all(fixes: list[Fix]) -> _Offer:
-    return _Offer(
-        f"Fix all in this file: {counted(len(fixes), 'replacement')}", "fixAll", {}, fixes
-    )
+    return _Offer(f"Fix all in this file: {plural(len(fixes), 'replacement')}", "fixAll", {}, fixes)
 
 
 def _is_asked(kind: str, only: Sequence[str]) -> bool:

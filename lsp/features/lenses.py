@@ -6,10 +6,10 @@ from lsprotocol import types
 
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.text.buffer import to_range
-from anchorwatch.lsp.text.markup import counted
 from anchorwatch.memory.caveats.placing import place_caveats
 from anchorwatch.memory.history.timelines import symbols_with_history
 from anchorwatch.memory.projects import Project
+from anchorwatch.source.phrases import plural
 from anchorwatch.source.syntax import SourceFile
 
 
@@ -35,6 +35,6 @@ def _titles(project: Project, source: SourceFile, with_caveats: bool) -> dict[in
     caveats = Counter(one.line for one in place_caveats(project, source)) if with_caveats else {}
     titles = {}
     for line in known | set(caveats):
-        parts = [counted(caveats[line], "caveat")] if line in caveats else []
+        parts = [plural(caveats[line], "caveat")] if line in caveats else []
         titles[line - 1] = " · ".join([*parts, "History"] if line in known else parts)
     return titles

@@ -1,10 +1,11 @@
 """Why a file or a symbol is as it is: its caveats, its history, and its place on the map."""
 
-from anchorwatch.lsp.text.markup import Page, counted, shortened
+from anchorwatch.lsp.text.markup import Page
 from anchorwatch.lsp.workspace.watcher import Snapshot
 from anchorwatch.mapping.model import ProductMap
 from anchorwatch.memory.caveats.placing import place_caveats
 from anchorwatch.memory.history.timelines import Intent, file_timeline, symbol_timeline
+from anchorwatch.source.phrases import plural, shortened
 from anchorwatch.source.symbols import Symbol
 from anchorwatch.source.syntax import SourceFile
 
@@ -35,8 +36,8 @@ def tell_story(
     else:
         timeline = file_timeline(project, source, limit)
     if timeline.intents:
-        commits = counted(timeline.commits, "commit") if timeline.commits else ""
-        edits = counted(timeline.edits, "agent edit") if timeline.edits else ""
+        commits = plural(timeline.commits, "commit") if timeline.commits else ""
+        edits = plural(timeline.edits, "agent edit") if timeline.edits else ""
         page.heading(
             f"History of {symbol.qualified_name if symbol else source.path}", commits, edits
         )

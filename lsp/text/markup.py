@@ -2,6 +2,8 @@
 
 import re
 
+from anchorwatch.source.phrases import shortened
+
 _MAX_CHARACTERS = 1200
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # Only what could start markup is escaped, since some editors show the backslashes.
@@ -14,14 +16,6 @@ _LIST_NUMBER = re.compile(r"^\d+(?=[.)](?: |$))")
 def one_line(text: str) -> str:
     line = " ".join(_UNPRINTABLE.sub(" ", text[: 4 * _MAX_CHARACTERS]).split())
     return shortened(line, _MAX_CHARACTERS)
-
-
-def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 class Page:

@@ -21,6 +21,7 @@ from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.source.errors import StoreError
 from anchorwatch.source.files import to_utf8
+from anchorwatch.source.phrases import shortened
 from anchorwatch.source.symbols import Symbol, symbols_in
 from anchorwatch.source.syntax import SourceFile
 from anchorwatch.source.times import iso_time
@@ -176,13 +177,9 @@ def _spellings(name: str) -> set[str]:
 def _describe(event: Commit | _Edit, asked_path: str) -> Intent | None:
     when, path = iso_time(event.time), "" if event.path == asked_path else event.path
     if isinstance(event, Commit):
-        subject = _shortened(event.subject) or "(no message)"
+        subject = shortened(event.subject, MAX_INTENT_CHARACTERS) or "(no message)"
         return Intent(subject, when, "commit", author=event.author, commit=event.id[:12], path=path)
     for (content,) in select_rows("SELECT content FROM memory WHERE id = ?", (event.intent_id,)):
-        text = _shortened(content_text(content))
+        text = shortened(content_text(content), MAX_INTENT_CHARACTERS)
         return Intent(text, when, "prompt", event.agent, memory_id=event.intent_id, path=path)
     return None  # forgotten a moment ago
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= MAX_INTENT_CHARACTERS else text[: MAX_INTENT_CHARACTERS - 1] + "…"

@@ -9,6 +9,7 @@ from anchorwatch.memory.memories.content import content_text
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.models import Entity, Memory, MemoryLink
 from anchorwatch.memory.memories.words import STOP_WORDS, index_words
+from anchorwatch.source.phrases import shortened
 from anchorwatch.source.times import iso_date
 
 LINK_KIND = "summarizes"
@@ -60,5 +61,5 @@ def originals_of(summary_id: int) -> list[Memory]:
 
 def point_of(memory: Memory) -> str:
     text = " ".join(content_text(memory.content).split())
-    text = text if len(text) <= _POINT_CHARACTERS else text[: _POINT_CHARACTERS - 1] + "…"
+    text = shortened(text, _POINT_CHARACTERS)
     return f"{text} ({memory.outcome})" if memory.outcome else text

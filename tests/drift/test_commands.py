@@ -162,3 +162,11 @@ def test_declaring_what_was_proposed_closes_the_proposal(repo):
 @pytest.mark.parametrize(("typed", "name"), [("cafe\u0301", "café"), ("नियम", "नियम")])
 def test_a_name_may_be_in_any_script(repo, typed, name):
     assert ban(repo, "pickle", name=typed).anchor_id == name
+
+
+def test_what_cannot_be_checked_is_said(repo):
+    Repo.create(repo.root / "inner", {"a.py": "x = 1  # type: ignore"})
+    assert "comments never count" in ban(repo, "# type: ignore").warnings[0]
+    assert "repository of its own" in repo.run("check", ".", "inner", status=2).stderr
+    repo.write({".anchorwatch/anchors.yaml": "["})
+    assert "not valid YAML" in repo.run("status", status=2).stderr

@@ -214,3 +214,14 @@ def test_the_briefing_puts_hard_anchors_first_and_counts_what_it_leaves_out(repo
     assert len(text) < 9000
     assert text.index("[a99]") < text.index("[a0]")
     assert f"{100 - text.count('- [')} more soft anchors" in text
+
+
+def test_the_later_of_two_overlapping_commands_is_looked_at_too(repo):
+    repo.commit({"a.py": "import json\n"})
+    ban(repo, "pickle")
+    session = Session("s")
+    for command in ("make quick", "make slow"):
+        guard(repo, RunCommand(command, str(repo.root)), session=session)
+    assert after_command(str(repo.root), session) == ""
+    repo.write({"a.py": "import pickle\n"})
+    assert "a.py:1" in after_command(str(repo.root), session)
