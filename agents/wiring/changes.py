@@ -47,6 +47,8 @@ def set_up(agents: Sequence[Agent], guard: Guard, root: str, dry_run: bool) -> l
             steps.append(Step(agent, guard_hooks, guard_hooks.remove))
         others = set(ledger.unguarded) - {agent.name}
         ledger.unguarded = sorted(others if guard == "user" else others | {agent.name})
+    if not dry_run:
+        ledger.save()  # Ahead of each change, so that uninstall can undo a setup that was killed.
     return _carry_out(steps, ledger, dry_run)
 
 
@@ -135,5 +137,7 @@ def _change_file(
                 ledger.created.remove(str(place))
     else:
         missing = {str(place) for place in places if not (place.exists() or place.is_symlink())}
+        if missing:
+            ledger.created = sorted({*ledger.created, *missing})
+            ledger.save()
         file.replace(text)
-        ledger.created = sorted({*ledger.created, *missing})
