@@ -32,6 +32,15 @@ def as_source(data: bytes) -> bytes | None:
     return None if data.find(b"\0", 0, _SNIFFED_BYTES) >= 0 else data
 
 
+def is_possible_path(path: str) -> bool:
+    """Whether a file could have this name. Asking the system about any other is an error."""
+    try:
+        data = os.fsencode(path)
+    except UnicodeEncodeError:
+        return False
+    return b"\0" not in data and len(data) < 4096 and max(map(len, data.split(b"/"))) < 256
+
+
 def read_source(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
     """The file as UTF-8; None when it is missing, binary or not a regular file."""
     try:

@@ -21,7 +21,7 @@ class FilePatch:
         """The patched text, or None when a hunk does not fit, so the patch would fail."""
         if self.operation != "update":
             return "".join(line + "\n" for hunk in self.hunks for line in hunk.new)
-        lines = text.splitlines()
+        lines = split_lines(text)
         bare = [line.strip() for line in lines]
         patched: list[str] = []
         done = position = 0
@@ -42,7 +42,7 @@ def parse_patch(text: str) -> list[FilePatch]:
     """The files of every patch in the text, which may be a shell command around one."""
     patches: list[FilePatch] = []
     current = None
-    for line in text.replace("\r\n", "\n").removesuffix("\n").split("\n"):
+    for line in split_lines(text):
         header, colon, path = line.partition(":")
         if operation := _HEADERS.get(header + colon):
             patches.append(current := FilePatch(operation, path.strip()))
@@ -62,6 +62,11 @@ def parse_patch(text: str) -> list[FilePatch]:
         while hunk.old[-1:] == hunk.new[-1:] == [""]:
             del hunk.old[-1], hunk.new[-1]
     return patches
+
+
+def split_lines(text: str) -> list[str]:
+    """Unlike `str.splitlines`, a form feed or U+2028 ends no line."""
+    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
 def _find(bare_lines: list[str], wanted: list[str], start: int) -> int:

@@ -77,11 +77,13 @@ def _unreported(cwd: str, session: Session, pending: dict[str, float]) -> list[F
 
 
 def _uncommitted(survey: Survey, pending: dict[str, float]) -> list[Finding]:
+    from shutil import which
+
     from anchorwatch.drift.revisions import added_since
     from anchorwatch.source.git import git_output
 
     root = survey.project.root
-    if not survey.project.checkout.git_dir:
+    if not survey.project.checkout.git_dir or not which("git"):
         findings = survey.scan().findings()
         for finding in findings:
             finding.source = survey.source_of(finding)

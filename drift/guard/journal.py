@@ -7,6 +7,7 @@ import os
 import time
 
 from anchorwatch.memory.home import home_path, make_private_folder
+from anchorwatch.source.errors import StoreError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +33,11 @@ def recent_failures(days: float = 7) -> list[tuple[float, str]]:
 
 
 def record_hits(project: Project, anchors: Iterable[Anchor]) -> None:
-    _append("hits", [project.id, project.root, [anchor.name for anchor in anchors]])
+    try:
+        project_id = project.id
+    except StoreError:
+        project_id = None  # A shared anchor's verdict must not be lost for its statistics.
+    _append("hits", [project_id, project.root, [anchor.name for anchor in anchors]])
 
 
 def hits_by_anchor(project: Project, days: float = 30) -> dict[str, int]:

@@ -13,7 +13,14 @@ from anchorwatch.drift.guard.actions import (
     RunCommand,
     WriteFile,
 )
-from anchorwatch.source.files import MAX_FILE_BYTES, TooLarge, as_source, read_source, to_utf8
+from anchorwatch.source.files import (
+    MAX_FILE_BYTES,
+    TooLarge,
+    as_source,
+    is_possible_path,
+    read_source,
+    to_utf8,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -84,10 +91,10 @@ class Rehearsal:
 
     def _edit_loosely(self, draft: Draft, old: bytes, new: bytes) -> None:
         """Some agents forgive wrong indentation. An edit that still does not fit will fail."""
-        from anchorwatch.source.patches import FilePatch
+        from anchorwatch.source.patches import FilePatch, split_lines
 
         patch = FilePatch("update", draft.old_path)
-        patch.hunks[0].old, patch.hunks[0].new = _text(old).splitlines(), _text(new).splitlines()
+        patch.hunks[0].old, patch.hunks[0].new = split_lines(_text(old)), split_lines(_text(new))
         if (patched := patch.apply(_text(draft.after))) is not None:
             draft.after = to_utf8(patched)
 
@@ -111,6 +118,10 @@ class Rehearsal:
         from anchorwatch.source.patches import parse_patch
 
         for patch in parse_patch(text):
+            if not all(
+                is_possible_path(os.path.join(cwd, p)) for p in (patch.path, patch.moved_to)
+            ):
+                continue
             draft = self._draft(os.path.join(cwd, patch.path))
             if (patched := patch.apply(_text(draft.after))) is not None:
                 draft.after = to_utf8(patched)

@@ -7,6 +7,7 @@ import os
 from anchorwatch.drift.guard.shell.commands import Command, unescape
 from anchorwatch.drift.guard.shell.grammar import HERE, parse_script
 from anchorwatch.drift.guard.shell.tables import ELSEWHERE
+from anchorwatch.source.files import is_possible_path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,12 +42,19 @@ class Script:
         if self._depth >= MAX_NESTING or (root := parse_script(text)) is None:
             return None
         self._depth += 1
-        output = self._visit(root, stdin)
-        self._depth -= 1
-        return output
+        try:
+            return self._visit(root, stdin)
+        finally:
+            self._depth -= 1
 
     def _visit(self, node: Node, stdin: str | None, redirects: Sequence[Node] = ()) -> str | None:
         """Follow one node, and give what it prints when that is known."""
+        try:
+            return self._follow(node, stdin, redirects)
+        except RecursionError:
+            return None  # What is nested this deep passes unread, and the rest is still judged.
+
+    def _follow(self, node: Node, stdin: str | None, redirects: Sequence[Node]) -> str | None:
         kind, children = node.type, node.named_children
         if kind == "redirected_statement" and (body := node.child_by_field_name("body")):
             return self._visit(body, stdin, [*(c for c in children if c != body), *redirects])
@@ -109,7 +117,7 @@ class Script:
             self._earlier_cwd, target = self._cwd, self._earlier_cwd
             if command.arguments != ["-"]:
                 target = _absolute(self._cwd, [*command.operands, "~"][0])
-            self._cwd = target
+            self._cwd = target or self._cwd
         elif command.program == "popd":
             self._cwd = self._earlier_cwd
         elif command.program == "tee":
@@ -135,8 +143,8 @@ class Script:
         return _joined(outputs)
 
     def _write(self, cwd: str, target: str, text: str | None, append: bool) -> None:
-        if not target.startswith("/dev/"):
-            self.steps.append(Write(_absolute(cwd, target), text, append))
+        if not target.startswith("/dev/") and (path := _absolute(cwd, target)):
+            self.steps.append(Write(path, text, append))
 
     def _assignments(self, node: Node) -> list[str]:
         return [self._assign(c) for c in node.named_children if c.type == "variable_assignment"]
@@ -220,6 +228,9 @@ def _joined(outputs: list[str | None]) -> str | None:
 
 
 def _absolute(cwd: str, path: str) -> str:
+    """Empty for a name that no file can have: that step fails, and the script goes on."""
+    if not is_possible_path(os.path.join(cwd, path)):
+        return ""
     return os.path.normpath(os.path.join(cwd, os.path.expanduser(path)))
 
 
