@@ -106,7 +106,11 @@ def _shared_anchors(project: Project) -> tuple[list[Anchor], list[Problem]]:
 
     try:
         anchors, problems = parse_cached(project.checkout, "anchors", [ANCHORS_FILE], _parse)
-    except (TooLarge, OSError) as error:
+    except TooLarge:
+        from anchorwatch.source.yamlfile import MAX_YAML_BYTES
+
+        return [], [Problem(ANCHORS_FILE, 0, str(TooLarge(MAX_YAML_BYTES)))]
+    except OSError as error:
         return [], [Problem(ANCHORS_FILE, 0, str(error))]
     return (
         [Anchor(name, spec, line=line) for name, spec, line in anchors],

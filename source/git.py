@@ -62,6 +62,7 @@ def resolve_commit(root: str, ref: str) -> str:
     """The commit that a user's ref names. Pass this on, never the ref: it could be an option."""
     commit = git_output(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     if not commit:
+        run_git(root, "rev-parse", "--git-dir")  # With no git or no repository, say that instead.
         raise GitError(
             f"{ref!r} is not a commit in {root}.",
             "Name a branch, tag or commit. A shallow clone must fetch it first.",

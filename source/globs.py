@@ -135,7 +135,10 @@ def _expand(text: str) -> list[str]:
         options = glob[start + 1 : end].split(",")
         pending += [glob[:start] + option.strip() + glob[end + 1 :] for option in options]
         if len(pending) + len(expanded) > MAX_ALTERNATIVES:
-            raise BadInput(f"The glob {text!r} has over {MAX_ALTERNATIVES} alternatives.")
+            raise BadInput(
+                f"The glob {text[:60]!r} has over {MAX_ALTERNATIVES} alternatives.",
+                "Use a wildcard.",
+            )
     return expanded
 
 

@@ -14,6 +14,7 @@ from anchorwatch.source.files import to_text
 MAX_YAML_BYTES = 4 * 1024 * 1024
 MAX_VALUES = 500_000  # with aliases expanded
 MAX_DEPTH = 50
+_TOO_DEEP = f"Values are nested over {MAX_DEPTH} deep. Flatten them."
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _NULLS = ("", "~", "null", "Null", "NULL")
 
@@ -58,6 +59,8 @@ def _describe(path: str, text: str, error: yaml.YAMLError) -> Problem:
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
         return Problem(path, 0, f"This is not valid YAML: {str(error).splitlines()[0]}.")
     index = error.problem_mark.line
+    if "nesting depth" in str(error.problem):  # libyaml's own limit, met while it looks ahead
+        return Problem(path, index + 1, _TOO_DEEP)
     line = "".join(text.split("\n")[index : index + 1])
     if "\t" in line:
         remedy = "Indent with spaces, not tabs."
@@ -93,7 +96,7 @@ class _Builder:
             self._add(value, line, size)
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(self.open) > MAX_DEPTH:
-                self._refuse(line, f"Values are nested over {MAX_DEPTH} deep. Flatten them.")
+                self._refuse(line, _TOO_DEEP)
             self.open.append((YamlList(line), event.anchor, self.values))
         elif isinstance(event, yaml.CollectionEndEvent):
             items, anchor, values_before = self.open.pop()

@@ -68,6 +68,11 @@ def _records(file: TextIO, tally: Tally) -> Iterator[Record]:
     tables = [table.name for table in TABLES]
     headers, has_end = 0, False
     for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE_CHARACTERS), ""), 1):
+        if len(line) == _MAX_LINE_CHARACTERS and not line.endswith("\n"):
+            tally.report(f"This line is over {_MAX_LINE_CHARACTERS >> 20} MB.", number)
+            while line and not line.endswith("\n"):
+                line = file.readline(_MAX_LINE_CHARACTERS)
+            continue
         record = _parsed(line)
         if record.get("table") in tables and isinstance(record.get("row"), dict):
             yield number, record["table"], record["row"]
