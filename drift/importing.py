@@ -16,10 +16,10 @@ from anchorwatch.drift.recording import append, new_entry
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.memory.store.database import writing
+from anchorwatch.memory.store.foreign import open_read_only
 from anchorwatch.memory.transfer.importing import import_export, is_export
 from anchorwatch.memory.transfer.linksee import SOURCE, LinkseeMemories, Row, rows_of
 from anchorwatch.memory.transfer.tally import Tally
-from anchorwatch.memory.upkeep.foreign import open_read_only
 from anchorwatch.source.errors import BadInput, NotFound
 from anchorwatch.source.times import iso_date
 

@@ -18,7 +18,7 @@ from anchorwatch.memory.caveats.shared import CAVEATS_FOLDER
 from anchorwatch.memory.history.commits import file_stamp
 from anchorwatch.memory.projects import Project, locate
 from anchorwatch.memory.proposals import Proposal, open_proposals
-from anchorwatch.memory.store.connection import select_rows, store_path
+from anchorwatch.memory.store.connection import change_stamp
 from anchorwatch.source.checkouts import Checkout
 from anchorwatch.source.errors import StoreError
 from anchorwatch.source.listing import is_ignored
@@ -134,8 +134,8 @@ def take_snapshot(project: Project) -> Snapshot:
 
 def _store_stamp() -> object:
     try:
-        return os.stat(store_path()).st_ino, select_rows("PRAGMA data_version")
-    except (StoreError, OSError) as error:
+        return change_stamp()
+    except StoreError as error:
         return str(error)
 
 

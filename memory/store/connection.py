@@ -27,6 +27,7 @@ class Settings:
 class _Open(_thread._local):
     connection: apsw.Connection | None = None
     identity: tuple[str, int] | None = None
+    frozen_at: tuple[int, ...] = ()  # set while it is a read-only view of a file that was at rest
 
 
 _open = _Open()
@@ -49,9 +50,9 @@ def connect(create: bool = False) -> apsw.Connection:
             make_private_folder(os.path.dirname(path))
             _create_empty(path)
         identity = (path, os.stat(path).st_ino if os.path.exists(path) else 0)
-        if _open.connection is None or identity != _open.identity:
+        if _open.connection is None or identity != _open.identity or _has_thawed(path, create):
             disconnect()
-            _open.connection = _prepare(path if identity[1] else ":memory:")
+            _open.connection = _open_store(path, create) if identity[1] else _prepare(":memory:")
             _open.identity = identity
     except (apsw.Error, OSError) as error:
         raise explain(error) from error
@@ -61,7 +62,7 @@ def connect(create: bool = False) -> apsw.Connection:
 def disconnect() -> None:
     if _open.connection is not None:
         _open.connection.close(True)
-        _open.connection = None
+        _open.connection, _open.frozen_at = None, ()
 
 
 def select_rows(sql: str, parameters: tuple[Any, ...] = ()) -> list[Any]:
@@ -72,6 +73,12 @@ def select_rows(sql: str, parameters: tuple[Any, ...] = ()) -> list[Any]:
         return connect().execute(sql, parameters).fetchall()
     except apsw.Error as error:
         raise explain(error) from error
+
+
+def change_stamp() -> object:
+    """Differs from this thread's last one when another connection has written since."""
+    version = select_rows("PRAGMA data_version")
+    return _open.identity, _open.frozen_at, version
 
 
 def explain(error: BaseException) -> StoreError:
@@ -100,12 +107,44 @@ def _create_empty(path: str) -> None:
         os.unlink(draft)
 
 
+def _open_store(path: str, to_write: bool) -> apsw.Connection:
+    try:
+        return _prepare(path)
+    except (apsw.ReadOnlyError, apsw.CantOpenError, apsw.IOError, apsw.FullError):
+        # Even a reader must create the log's index, which a full or read-only folder refuses.
+        # While the log is empty the file is the whole store, and can be read until it changes.
+        written_at = _written_at(path)
+        if to_write or written_at[0]:
+            raise
+        from anchorwatch.memory.store.foreign import open_read_only
+
+        connection = open_read_only(path)
+        if connection.pragma("user_version") != SCHEMA_VERSION:
+            raise
+        _open.frozen_at = written_at
+        return connection
+
+
+def _has_thawed(path: str, to_write: bool) -> bool:
+    return bool(_open.frozen_at) and (to_write or _open.frozen_at != _written_at(path))
+
+
+def _written_at(path: str) -> tuple[int, ...]:
+    from anchorwatch.memory.store.foreign import log_size
+
+    return log_size(path), os.stat(path).st_mtime_ns
+
+
 def _prepare(path: str) -> apsw.Connection:
     connection = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
     connection.set_busy_timeout(Settings.lock_wait_ms)
-    if connection.pragma("user_version") != SCHEMA_VERSION:
-        from anchorwatch.memory.store.migrations import migrate
+    try:
+        if connection.pragma("user_version") != SCHEMA_VERSION:
+            from anchorwatch.memory.store.migrations import migrate
 
-        migrate(connection, SCHEMA_VERSION, Settings.lock_wait_ms)
+            migrate(connection, SCHEMA_VERSION, Settings.lock_wait_ms)
+    except BaseException:
+        connection.close(True)  # The traceback would keep it, and its locks, alive.
+        raise
     connection.execute("PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON; PRAGMA synchronous=FULL")
     return connection

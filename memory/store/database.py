@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 import apsw
 
-from anchorwatch.memory.store.connection import Settings, connect, explain
+from anchorwatch.memory.store.connection import SCHEMA_VERSION, Settings, connect, explain
 from anchorwatch.source.errors import AnchorwatchError, StoreError
 
 # Anything else, such as a broken constraint, is a fault of ours and keeps its traceback.
@@ -35,7 +35,7 @@ def writing() -> AbstractContextManager[None]:
 @contextmanager
 def writing_lightly(lock_wait_ms: int) -> Iterator[None]:
     """A write of counters or derived data, which a power cut may undo: it waits for no disk."""
-    connection = connect()
+    connection = connect(create=True)
     if connection.in_transaction:
         raise StoreError("The store is in use by this thread.")
     connection.set_busy_timeout(lock_wait_ms)
@@ -59,6 +59,11 @@ def _transaction(write: bool) -> Iterator[None]:
     try:
         connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         try:
+            # A newer release may have upgraded the store since this connection was opened.
+            if write and connection.execute("PRAGMA user_version").get != SCHEMA_VERSION:
+                from anchorwatch.memory.store.migrations import checked_version
+
+                checked_version(connection, SCHEMA_VERSION)
             yield
             connection.execute("COMMIT")
         finally:

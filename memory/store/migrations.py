@@ -3,8 +3,8 @@
 A released step is never edited.
 """
 
-import os
 import time
+from contextlib import closing
 from pathlib import Path
 
 import apsw
@@ -15,13 +15,13 @@ SCHEMA_FOLDER = Path(__file__).parent / "schema"
 
 
 def migrate(connection: apsw.Connection, target: int, lock_wait_ms: int) -> None:
-    _checked_version(connection, target)
+    checked_version(connection, target)
     _use_wal(connection, time.monotonic() + lock_wait_ms / 1000)
     connection.execute("BEGIN IMMEDIATE")
     finished = False
     try:
         # Several processes may start at once, so the version is read again under the lock.
-        version = _checked_version(connection, target)
+        version = checked_version(connection, target)
         if 0 < version < target:
             _back_up(connection.filename, version)
         for step in range(version + 1, target + 1):
@@ -29,12 +29,17 @@ def migrate(connection: apsw.Connection, target: int, lock_wait_ms: int) -> None
                 connection.execute(script.read_text(encoding="utf-8")).fetchall()
             connection.pragma("user_version", step)
         finished = True
+    except (apsw.SQLError, apsw.ConstraintError) as error:
+        raise StoreError(
+            f"The store {connection.filename} could not be upgraded ({error}).",
+            "It was not changed. Go back to the release before, and report this.",
+        ) from error
     finally:
         if connection.in_transaction:
             connection.execute("COMMIT" if finished else "ROLLBACK")
 
 
-def _checked_version(connection: apsw.Connection, target: int) -> int:
+def checked_version(connection: apsw.Connection, target: int) -> int:
     version, tables = connection.execute(
         "SELECT user_version, (SELECT count(*) FROM sqlite_schema) FROM pragma_user_version"
     ).get
@@ -42,7 +47,7 @@ def _checked_version(connection: apsw.Connection, target: int) -> int:
         raise StoreError(
             f"The store {connection.filename} has schema version {version},"
             f" and this release reads up to {target}.",
-            "Upgrade Anchorwatch. The store was not changed.",
+            "Upgrade Anchorwatch, and restart its servers. The store was not changed.",
         )
     if version == 0 and tables:
         raise StoreError(
@@ -65,9 +70,15 @@ def _use_wal(connection: apsw.Connection, deadline: float) -> None:
 
 
 def _back_up(path: str, version: int) -> None:
-    backup = Path(f"{path}.before-v{version + 1}")
-    backup.unlink(missing_ok=True)
-    os.close(os.open(backup, os.O_CREAT | os.O_WRONLY, 0o600))
-    reader = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)
-    reader.execute("VACUUM INTO ?", (str(backup),))
-    reader.close()
+    """The copy gets its name once it is whole. We hold the lock, so a draft is a dead one."""
+    backup = f"{path}.before-v{version + 1}"
+    draft = Path(f"{backup}.tmp")
+    draft.unlink(missing_ok=True)
+    Path(f"{draft}-journal").unlink(missing_ok=True)
+    draft.touch(0o600)
+    try:
+        with closing(apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)) as reader:
+            reader.execute("VACUUM INTO ?", (str(draft),))
+        draft.replace(backup)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -85,6 +85,7 @@ def purge_copies(keep: str) -> list[str]:
         *backup_folder().glob("*.tmp*"),
         *store.parent.glob(f"{store.name}.before-v*"),
         *store.parent.glob(f"{store.name}.corrupt-*"),
+        *store.parent.glob(f"{store.name}.newer-*"),
     ]
     purged = [str(path) for path in copies if str(path) != keep]
     for path in purged:

@@ -18,9 +18,9 @@ from anchorwatch.memory.store.connection import (
     explain,
     store_path,
 )
+from anchorwatch.memory.store.foreign import open_read_only
 from anchorwatch.memory.store.migrations import migrate
 from anchorwatch.memory.upkeep.backups import back_up, is_sound, list_backups, private_draft
-from anchorwatch.memory.upkeep.foreign import open_read_only
 from anchorwatch.source.errors import BadInput, NotFound
 
 
@@ -49,11 +49,11 @@ def restore(backup: str | None = None) -> Restored:
     try:
         with private_draft(store) as draft:
             done = Restored(backup, _prepare(backup, draft))
-            if store.exists() and _store_is_sound():
+            if not (flaw := _flaw(store)):
                 done.previous_store = back_up("before-restore")
                 done.forgotten_brought_back = _overwrite(draft)
             else:
-                done.previous_store = _replace_file(store, draft)
+                done.previous_store = _replace_file(store, draft, flaw)
     except apsw.Error as error:
         raise explain(error) from error
     return done
@@ -90,12 +90,16 @@ def _prepare(backup: str, draft: str) -> int:
         return int(copy.execute("SELECT count(*) FROM memory").get)
 
 
-def _store_is_sound() -> bool:
-    """Ask the file itself: a connection that is open already may answer from its cache."""
+def _flaw(store: Path) -> str:
+    """Why the store cannot be written into, if so. An open connection may answer from its cache."""
     disconnect()
-    with closing(apsw.Connection(store_path())) as connection:
+    if not store.exists():
+        return "missing"
+    with closing(apsw.Connection(str(store))) as connection:
         connection.set_busy_timeout(Settings.lock_wait_ms)
-        return is_sound(connection)
+        if not is_sound(connection):
+            return "corrupt"
+        return "newer" if connection.pragma("user_version") > SCHEMA_VERSION else ""
 
 
 def _overwrite(draft: str) -> int:
@@ -117,9 +121,9 @@ def _overwrite(draft: str) -> int:
     return returning
 
 
-def _replace_file(store: Path, draft: str) -> str:
-    """Put the draft in the place of a corrupt or missing store. Servers notice the new inode."""
-    aside = f"{store}.corrupt-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.getpid()}"
+def _replace_file(store: Path, draft: str, flaw: str) -> str:
+    """Put the draft in the place of a store with that flaw. Servers notice the new inode."""
+    aside = f"{store}.{flaw}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime())}-{os.getpid()}"
     with suppress(FileNotFoundError):
         os.link(store, aside)
     for suffix in ("-wal", "-shm"):  # the old log would be replayed into the new file
