@@ -1,0 +1,187 @@
+"""docs/limits.md agrees with the code, and input far past a limit costs little."""
+
+import importlib
+import os
+import re
+
+import pytest
+
+from anchorwatch.drift import declaring
+from anchorwatch.drift.guard.actions import RunCommand
+from anchorwatch.source import listing
+from anchorwatch.source.errors import BadInput
+from support import CHECKOUT, Repo, program
+from support.doors import Doors
+from support.drift import ban, guard
+from support.faults import stored_texts
+from support.stores import add
+from support.transcripts import ClaudeTranscript, captured
+
+CONSTANTS = {
+    "A source file": "source.files.MAX_FILE_BYTES",
+    "Files in a project outside git": "source.listing.MAX_PLAIN_FILES",
+    "Alternatives of a glob, as in `{a,b}`": "source.globs.MAX_ALTERNATIVES",
+    "`anchors.yaml` or `map.yaml`": "source.yamlfile.MAX_YAML_BYTES",
+    "Values in a YAML file, with aliases expanded": "source.yamlfile.MAX_VALUES",
+    "Nesting in a YAML file": "source.yamlfile.MAX_DEPTH",
+    "Anchors in force, when declaring another": "drift.declaring.MAX_ANCHORS",
+    "Characters in an anchor's field": "drift.fields.MAX_TEXT",
+    "Items in an anchor's list": "drift.fields.MAX_ITEMS",
+    "Characters in a term": "drift.fields.MAX_TERM",
+    "Characters in a resolution's rationale": "drift.resolving.MAX_RATIONALE",
+    "A memory": "memory.memories.content.MAX_CONTENT_BYTES",
+    "Tags of a memory": "memory.memories.drafts.MAX_TAGS",
+    "Characters in a tag, entity name or thread": "memory.memories.drafts.MAX_NAME_LENGTH",
+    "A recall's query": "memory.recall.query._MAX_QUERY_LENGTH",
+    "Memories in one recall": "memory.recall.query.MAX_LIMIT",
+    "A proposal": "memory.proposals.MAX_PROPOSAL_BYTES",
+    "Proposals in one call": "agents.mcp.tools.proposals._MAX_AT_ONCE",
+    "A shared caveat's file": "memory.caveats.shared.MAX_CAVEAT_BYTES",
+    "A line of an export": "memory.transfer.importing._MAX_LINE_CHARACTERS",
+    "A record of a transcript": "agents.transcripts.records.MAX_RECORD_BYTES",
+    "A request to the team server": "agents.team.server.app.MAX_BODY_BYTES",
+    "Nesting in a memory's JSON": "memory.memories.content._MAX_NESTING",
+    "Words of a query that are matched": "memory.recall.by_words._MAX_WORDS",
+    "Tokens of a text that the model reads": "memory.recall.embedding._MAX_TOKENS",
+    "Shell scripts within scripts": "drift.guard.shell.parsing.MAX_NESTING",
+    "Characters in a prompt mined for decisions": "agents.transcripts.rulings._MAX_MESSAGE",
+    "Commits of one file's history": "memory.history.commits.MAX_COMMITS",
+    "Versions of one file that are compared": "memory.history.revisions.MAX_COMPARED_BYTES",
+    "Changed lines in a `read_smart` diff": "memory.reading.diffs.MAX_CHANGED_LINES",
+    "Findings shown in one open file": "lsp.workspace.notices.MAX_FINDINGS_IN_FILE",
+    "Diagnostics in closed files": "lsp.workspace.audit.MAX_NOTICES",
+    "Findings of one anchor in the report": "cli.report.contents.MAX_FINDINGS",
+    "Caveats and decisions of one project in the report": "cli.report.contents.MAX_NOTES",
+}
+UNITS = {"": 1, "KB": 2**10, "MB": 2**20, "GB": 2**30}
+MEMORY_CAP = 512 * 2**20
+HUGE = 2 * MEMORY_CAP
+
+
+def test_the_manual_states_the_limits_of_the_code():
+    def value_of(name):
+        module, _, constant = name.rpartition(".")
+        return getattr(importlib.import_module(f"anchorwatch.{module}"), constant)
+
+    page = (CHECKOUT / "docs/limits.md").read_text()
+    table = re.findall(r"^\| (.+?) \| ([\d,]+) ?(\w*) \|", page, re.MULTILINE)
+    stated = {limit: int(number.replace(",", "")) * UNITS[unit] for limit, number, unit in table}
+    assert stated == {limit: value_of(name) for limit, name in CONSTANTS.items()}
+
+
+@pytest.fixture
+def capped(repo):
+    """The kernel ends a process that passes a cap. CPU time does not depend on the load."""
+    return Doors(repo.root, program("prlimit"), "--cpu=20", f"--data={MEMORY_CAP}")
+
+
+def write_huge(path, start, end=""):
+    """A sparse file, which takes no room on the disk and cannot be read whole under the cap."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(start + " " * 10_000)
+    os.truncate(path, HUGE)
+    with path.open("a") as file:
+        file.write(end)
+
+
+def test_calls_past_a_limit_are_refused_by_its_value(repo, capped):
+    long, many = "word " * 1_000_000, [f"w{number}" for number in range(100_000)]
+    ban(repo, "pickle")
+    write_huge(repo.root / "huge.py", "x = 1\n")
+    calls = [
+        ("16 KB", "remember", {"content": long}),
+        ("100", "remember", {"content": "x", "tags": many}),
+        ("500", "remember", {"content": "x", "tags": [long]}),
+        ("500", "remember", {"content": "x", "entity_name": long}),
+        ("500", "remember", {"content": "x", "thread_id": long}),
+        ("64 KB", "recall", {"query": long}),
+        ("10,000", "recall", {"limit": 10**9}),
+        ("8 MB", "read_smart", {"path": "huge.py"}),
+        ("16,000", "declare_anchor", {"statement": long}),
+        ("1,000", "declare_anchor", {"statement": "x", "violation_signal": many}),
+        ("500", "declare_anchor", {"statement": "x", "violation_signal": [long[:15_000]]}),
+        ("256", "declare_anchor", {"statement": "x", "affects": ["{a,b}" * 2000]}),
+        ("16,000", "resolve_drift", {"anchor_id": "rule", "action": "soften", "rationale": long}),
+        ("16 KB", "flag_proposals", {"proposals": [{"statement": long}]}),
+        ("100", "flag_proposals", {"proposals": [{"statement": word} for word in many]}),
+    ]
+    with capped.server() as server:
+        for value, tool, arguments in calls:
+            refusal = server.text(tool, is_error=True, **arguments)
+            assert value in refusal and len(refusal) < 400, (tool, refusal[:400])
+    assert not stored_texts()
+
+
+BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+
+
+@pytest.mark.parametrize(
+    ("name", "command"), [(".anchorwatch/anchors.yaml", "check"), ("map.yaml", "map reconcile")]
+)
+def test_yaml_past_a_limit(repo, capped, name, command):
+    def refusal():
+        done = capped.run(*command.split(), status=2)
+        return done.stdout + done.stderr
+
+    for value, text in {"500,000": BOMB, "50 deep": "[" * 1_000_000}.items():
+        repo.write({name: text})
+        assert value in refusal()
+    write_huge(repo.root / name, "a: b\n")
+    assert "4 MB" in refusal()
+    assert not capped.denies("new.py", "x = 1\n")
+
+
+def test_a_huge_source_file_or_caveat_is_reported_and_the_rest_is_checked(repo, capped):
+    repo.write({"small.py": "import pickle\n"})
+    ban(repo, "pickle")
+    write_huge(repo.root / "huge.py", "import pickle\n")
+    write_huge(repo.root / ".anchorwatch/caveats/huge.yaml", "text: x\n")
+    done = capped.run("check", status=None)
+    assert done.returncode and "small.py:1" in done.stdout and "8 MB" in done.stdout + done.stderr
+    assert "64 KB" in capped.run("why", "small.py").stdout
+    assert not capped.denies("huge.py", "import pickle\n")
+    assert capped.denies("new.py", "import pickle\n")
+
+
+def test_a_huge_line_of_an_export_costs_that_line(repo, tmp_path, capped):
+    add(repo, "kept")
+    header, rest = repo.run("export").stdout.split("\n", 1)
+    write_huge(tmp_path / "export.jsonl", f"{header}\n", f"\n{rest}")
+    answer = capped.json("import", tmp_path / "export.jsonl", status=2)
+    [problem] = answer["problems"]
+    assert ":2: " in problem and "16 MB" in problem
+    assert answer["stores"][0]["kept"]["memory"] == 1
+
+
+def test_a_huge_record_of_a_transcript_costs_that_record(repo, tmp_path, capped):
+    session = ClaudeTranscript(tmp_path / "session.jsonl", repo.root).prompt("Hello")
+    write_huge(session.path, session.path.read_text() + '{"type": "user", "x": "', '"}\n')
+    session.prompt("Add paging").edit("a.py")
+    assert capped.json("import", session.path)["skipped"] == 1
+    assert captured() == [("a.py", "Add paging")]
+
+
+def test_json_nested_too_deep_is_kept_as_text(capped):
+    content = '{"a":' * 2500 + "1" + "}" * 2500
+    capped.run("remember", content)
+    assert [memory["content"] for memory in capped.json("recall")["memories"]] == [content]
+
+
+@pytest.mark.parametrize("opening", ["eval ", "sudo ", "( ", "echo $(", "true && ", "cat | "])
+def test_a_deeply_nested_command_hides_no_other(repo, opening):
+    ban(repo, "git push --force")
+    nested = opening * 2000 + "true" + ")" * 2000 * opening.count("(")
+    assert guard(repo, RunCommand(f"{nested}\ngit push --force", str(repo.root))).decision == "deny"
+
+
+def test_too_many_files_or_anchors(repo, tmp_path, monkeypatch):
+    """These two limits are lowered: reaching the real ones would take minutes."""
+    monkeypatch.setattr(listing, "MAX_PLAIN_FILES", 2)
+    monkeypatch.setattr(declaring, "MAX_ANCHORS", 1)
+    plain = Repo(tmp_path / "plain")
+    plain.write({f"{name}/file.py": "" for name in "abcde"})
+    with pytest.raises(BadInput, match="over 2 files"):
+        listing.list_files(plain.project.checkout)
+    ban(repo, "pickle")
+    with pytest.raises(BadInput, match="has 1 anchors"):
+        ban(repo, "marshal", name="another")
