@@ -7,6 +7,7 @@ from anchorwatch.drift.rulebook import load_rulebook
 from anchorwatch.memory.caveats.caveat import split_place
 from anchorwatch.memory.caveats.placing import CHANGED, PlacedCaveat, place_caveats
 from anchorwatch.memory.caveats.shared import shared_caveat_problems
+from anchorwatch.memory.history.comparing import own_name, symbols_named
 from anchorwatch.memory.history.finding import FoundFiles, files_defining, find_files
 from anchorwatch.memory.history.timelines import (
     DEFAULT_INTENTS,
@@ -125,9 +126,9 @@ def _with_symbol(
     project: Project, sources: list[SourceFile], name: str, notes: list[str]
 ) -> Subjects:
     """The files that define the name, or else those that once did."""
-    symbols = {source: symbols_in(source) for source in sources}
     if name.isdecimal():
-        return {source: _around_line(symbols[source], int(name[:10])) for source in sources}
+        return {source: _around_line(symbols_in(source), int(name[:10])) for source in sources}
+    symbols = {source: symbols_named(source, own_name(name)) for source in sources}
     present = {source: find_symbol(symbols[source], name) for source in sources}
     if not sources or any(present.values()):
         for source, symbol in present.items():
@@ -135,6 +136,7 @@ def _with_symbol(
             if symbol and (others := sorted(namesakes - {symbol.qualified_name})):
                 notes.append(f"{source.path} also has {', '.join(others[:MAX_FILES])}.")
         return {source: symbol for source, symbol in present.items() if symbol}
+    symbols = {source: symbols_in(source) for source in sources}
     for source, defined in symbols.items():
         names = {one.qualified_name: one for one in defined}
         if names and (new_name := present_name(project.checkout, source, name, list(names))):

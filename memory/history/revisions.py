@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from anchorwatch.memory.history.commits import Commit, Tip, cache_entry, commits_of, read_versions
 from anchorwatch.memory.history.comparing import SymbolChanges, compare, own_name, symbols_named
+from anchorwatch.memory.history.touching import parsed_once
 from anchorwatch.memory.home import read_cache, write_cache
 from anchorwatch.source.syntax import SourceFile, differing_span
 
@@ -30,7 +31,7 @@ def revisions_of(tip: Tip, path: str, name: str) -> Revisions:
 
 @lru_cache(maxsize=16)
 def committed_source(tip: Tip, path: str) -> SourceFile:
-    return SourceFile(path, read_versions(tip.root, [f"{tip.commit}:{path}"])[0])
+    return parsed_once(path, read_versions(tip.root, [f"{tip.commit}:{path}"])[0])
 
 
 @lru_cache(maxsize=128)

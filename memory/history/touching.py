@@ -53,10 +53,10 @@ def saved_source(checkout: Checkout, path: str) -> SourceFile:
         data = read_source(checkout.absolute(path)) if checkout.relative(path) else None
     except (TooLarge, OSError, ValueError):
         data = None
-    return _parsed_once(path, (data or b"").replace(b"\r\n", b"\n"))
+    return parsed_once(path, (data or b"").replace(b"\r\n", b"\n"))
 
 
-def _parsed_once(path: str, data: bytes) -> SourceFile:
+def parsed_once(path: str, data: bytes) -> SourceFile:
     """A file's versions differ little, so each one reuses the parse of the one before."""
     with _lock:
         known = _latest.pop(path, None)
@@ -73,7 +73,7 @@ def _parsed_once(path: str, data: bytes) -> SourceFile:
 
 def _changed_between(path: str, before: bytes, after: bytes) -> list[str]:
     """Compared backwards, since the earlier version is the nearer to the last one parsed."""
-    undone = compare(_parsed_once(path, before), after)[0]
+    undone = compare(parsed_once(path, before), after)[0]
     return [undone.renamed.get(name, name) for name in undone.changed]
 
 

@@ -22,6 +22,7 @@ from anchorwatch.memory.history.comparing import (
     definition_texts,
     likeness,
     own_name,
+    symbols_named,
     words_of,
 )
 from anchorwatch.memory.history.revisions import committed_source, revisions_of
@@ -61,9 +62,9 @@ def symbol_trail(checkout: Checkout, source: SourceFile, name: str) -> Trail:
         return trail
     trail.cut_at = tip.cut_at
     path = committed_path(checkout, tip, source.path)
-    if name not in committed_names(tip, path):
+    if not _is_committed(tip, path, name):
         name = uncommitted_changes(tip, path, source.data).former_name(name)
-    if name not in committed_names(tip, path):
+    if not _is_committed(tip, path, name):
         text = definition_texts(source).get(name, b"")
         stamp = file_stamp(checkout.absolute(source.path))
         path, name = _moved_in_work_tree(checkout, tip, name, text, stamp) or (path, name)
@@ -72,7 +73,7 @@ def symbol_trail(checkout: Checkout, source: SourceFile, name: str) -> Trail:
         start = _walk(trail, *start)
     for (path, name), until in trail.places.items():
         # The date matters only where another symbol has taken the name since.
-        if until < inf and name not in committed_names(tip, path):
+        if until < inf and not _is_committed(tip, path, name):
             trail.places[path, name] = inf
     return trail
 
@@ -102,6 +103,12 @@ def committed_path(checkout: Checkout, tip: Tip, path: str) -> str:
 @lru_cache(maxsize=256)
 def committed_names(tip: Tip, path: str) -> frozenset[str]:
     return frozenset(definition_texts(committed_source(tip, path)))
+
+
+@lru_cache(maxsize=4096)
+def _is_committed(tip: Tip, path: str, name: str) -> bool:
+    namesakes = symbols_named(committed_source(tip, path), own_name(name))
+    return any(symbol.qualified_name == name for symbol in namesakes)
 
 
 @lru_cache(maxsize=8)
