@@ -22,6 +22,7 @@ _QUOTED = (
     rb'""".{0,20000}?"""|'
     rb"""(?<!\w)(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
 )
+_NEIGHBOUR_BYTES = 1000
 _STRING_PARTS = ("string_content", "escape_sequence", "string", "concatenated_string")
 
 
@@ -56,6 +57,13 @@ class SourceFile:
         """Whether it has been parsed, and not cleanly. Asking does not parse it."""
         return self._tree is not None and self._tree.root_node.has_error
 
+    @property
+    def has_tree(self) -> bool:
+        return self._tree is not None or self._stale_tree is not None
+
+    def forget_tree(self) -> None:
+        self._tree = self._stale_tree = None
+
     def edited(self, start: int, end: int, text: bytes) -> SourceFile:
         """The file with one span replaced. Its parse reuses what did not change."""
         after = SourceFile(self.path, self.data[:start] + text + self.data[end:])
@@ -70,6 +78,9 @@ class SourceFile:
     def _reuse_tree(self, old: SourceFile, start: int, old_end: int, new_end: int) -> None:
         tree = old._tree or old._stale_tree
         if tree is not None and old.language is self.language:
+            if self.language.name == "python":
+                start, extra = _to_neighbours(self.data, start, new_end)
+                old_end, new_end = old_end + extra, new_end + extra
             points = old._point(start), old._point(old_end), self._point(new_end)
             self._stale_tree = tree.copy()
             self._stale_tree.edit(start, old_end, new_end, *points)
@@ -172,6 +183,20 @@ def differing_span(first: bytes, second: bytes) -> tuple[int, int, int]:
         is_same = first.startswith(view[-middle : len(view) - tail], len(first) - middle)
         tail, high = (middle, high) if is_same else (tail, middle - 1)
     return start, len(first) - tail, len(second) - tail
+
+
+def _to_neighbours(data: bytes, start: int, end: int) -> tuple[int, int]:
+    """Where the code before an edit ends, and how far after it the next line's code begins.
+
+    Indentation is the state of Python's scanner. If the nodes on both sides are not marked as
+    edited, tree-sitter finds that state changed and gives up the whole rest of the block.
+    """
+    low = max(start - _NEIGHBOUR_BYTES, 0)
+    lines = data[low:start].split(b"\n")
+    while len(lines) > 1 and lines[-1].lstrip()[:1] in (b"", b"#"):
+        lines.pop()
+    following = re.match(rb"[^\n]*(?:\s|#[^\n]*)*\S?", data[end : end + _NEIGHBOUR_BYTES])
+    return max(low + len(b"\n".join(lines).rstrip()) - 1, 0), following.end() if following else 0
 
 
 def _inside(boundaries: list[int], offset: int) -> bool:

@@ -135,3 +135,20 @@ def test_each_row_names_real_nodes(language):
     kinds = [*language.blocks, *language.definitions, *language.opaque]
     known = {grammar.node_kind_for_id(number) for number in range(grammar.node_kind_count)}
     assert set(kinds) - known <= {"declaration_list"}  # C shares its row's blocks with C++
+
+
+@pytest.mark.parametrize("added", ["    x = 1\n", "\n", "    # why\n", "        y = 2\n"])
+@pytest.mark.parametrize("gap", ["\n", "\n    # next\n"])
+def test_an_edit_between_methods_reuses_the_parse_of_the_later_ones(added, gap):
+    methods = [f"    def f{n}(self):\n        return self.go({n})\n{gap}" for n in range(60)]
+    source = SourceFile("a.py", ("class A:\n" + "".join(methods)).encode())
+    at = source.data.index(b"    def f10(")
+
+    def leaves(file):
+        root = file.tree.root_node
+        places = (file.data.index(b"go(%d)" % n) for n in range(20, 60))
+        return {root.descendant_for_byte_range(place, place + 2).id for place in places}
+
+    before, edited = leaves(source), source.edited(at, at, added.encode())
+    assert leaves(edited) == before
+    assert str(edited.tree.root_node) == str(SourceFile("a.py", edited.data).tree.root_node)
