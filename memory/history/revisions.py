@@ -25,13 +25,17 @@ _NEXT_LINE = re.compile(rb"[^\n]*\n\s*\S[^\n]*")
 
 def revisions_of(tip: Tip, path: str, name: str) -> Revisions:
     """Newest first. Only what they say about the named symbol is sure to be complete."""
-    size = len(commits_of(tip, path)) * len(committed_source(tip, path).data)
+    size = len(commits_of(tip, path)) * len(committed_text(tip, path))
     return _revisions(tip, path, name if not size or size > _PARSED_WHOLE_BYTES else "")
 
 
 @lru_cache(maxsize=16)
+def committed_text(tip: Tip, path: str) -> bytes:
+    return read_versions(tip.root, [f"{tip.commit}:{path}"])[0]
+
+
 def committed_source(tip: Tip, path: str) -> SourceFile:
-    return parsed_once(path, read_versions(tip.root, [f"{tip.commit}:{path}"])[0])
+    return parsed_once(path, committed_text(tip, path))
 
 
 @lru_cache(maxsize=128)
