@@ -31,7 +31,7 @@ FILES = {
         "export class A {\n",
         "  xN = go(N);\n  @go(0)\n  // why\n  fN(): void { go(1) }\n",
         "}\n",
-        ["go($A)", "class $A { $$$ }", "export $X"],
+        ["go($A)", "class $A { $$$ }", "export class $A { $$$ }"],
     ),
     "a.go": ("package a\n", "func fN() {\n\tx := run(N)\n}\n", "", ["$A := $B", "run($A, $$$)"]),
     "a.rs": (
@@ -64,7 +64,7 @@ def large(path, ending="\n"):
 
 def matches(source, shapes):
     fields = {"statement": "No", "language": source.language.name, "rewrite": "new($A)"}
-    anchors = [Anchor(fields | {"name": shape, "pattern": shape}) for shape in shapes]
+    anchors = [Anchor(shape, fields | {"pattern": shape}) for shape in shapes]
     found = patterns.pattern_matches(source, anchors)
     return sorted((anchor.pattern, *rest) for anchor, *rest in found)
 
@@ -90,3 +90,19 @@ def test_an_edit_has_only_its_own_method_parsed_again(monkeypatch):
     [(text, _)] = parsed
     assert "f200" in text
     assert "f201" not in text
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "pattern"),
+    [
+        ("a.go", "package a\nfunc f() { fmt.Println(x) }", "fmt.Println($A)"),
+        ("a.go", "package a\nfunc f() { y := fmt.Sprint(x, 1) }", "fmt.Sprint($A, $$$)"),
+        ("a.go", "package a\nfunc f() { y := len(x) == len(z); len(x) }", "len($A) == len($B)"),
+        ("a.c", "void f() { char *y = gets(x); }", "gets($A)"),
+        ("a.c", "void f() { gets(x); }", "gets($A);"),
+        ("a.cpp", "void f() { if (std::gets(x)) {} }", "std::gets($A)"),
+    ],
+)
+def test_a_call_is_a_call_where_the_grammar_could_read_it_otherwise(path, code, pattern):
+    [(*_, rewrite)] = matches(SourceFile(path, code.encode()), [pattern])
+    assert rewrite == "new(x)"
