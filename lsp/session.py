@@ -8,6 +8,7 @@ import asyncio
 import logging
 import os
 import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -20,6 +21,7 @@ from anchorwatch.lsp.text.buffer import Buffer
 from anchorwatch.lsp.workspace.checking import PAUSE_SECONDS, Checking
 from anchorwatch.lsp.workspace.publisher import Publisher
 from anchorwatch.lsp.workspace.remarks import is_our_yaml
+from anchorwatch.lsp.workspace.thrift import return_freed_memory, shed_trees
 from anchorwatch.lsp.workspace.view import ProjectView
 from anchorwatch.lsp.workspace.watcher import Look, Place, Snapshot, Watcher
 from anchorwatch.memory.store.connection import Settings as StoreSettings
@@ -27,6 +29,7 @@ from anchorwatch.memory.store.connection import Settings as StoreSettings
 T = TypeVar("T")
 
 _POLL_SECONDS = 0.12
+_TRIM_SECONDS = 1
 _LOCK_WAIT_MS = 2000
 _SWITCH_SECONDS = 0.0005  # how long a busy thread may keep the loop waiting
 
@@ -48,6 +51,7 @@ class Session:
         StoreSettings.lock_wait_ms = _LOCK_WAIT_MS
         sys.setswitchinterval(_SWITCH_SECONDS)
         client.start(self._poll())
+        client.start(self._stay_small())
         if client.process_id and _is_running(client.process_id):  # not from another container
             client.start(_after_exit_of(client.process_id, on_client_gone))
 
@@ -89,6 +93,7 @@ class Session:
             await self.look()
         if buffer is None or (view := self._view_of(buffer)) is None:
             return None
+        buffer.used_at = time.monotonic()
         self.checking.catch_up(buffer)
         return view, buffer
 
@@ -112,6 +117,12 @@ class Session:
                     logging.getLogger(__name__).exception("Looking for changes failed")
                     self.client.warn(f"Changes cannot be read: {error}")
             await asyncio.sleep(_POLL_SECONDS)
+
+    async def _stay_small(self) -> None:
+        while True:
+            await asyncio.sleep(_TRIM_SECONDS)
+            shed_trees(self.buffers.values())
+            await self.in_thread("watch", return_freed_memory)
 
     def _take(self, look: Look, buffers: list[Buffer], reread: set[str]) -> None:
         audits = [

@@ -1,5 +1,6 @@
 """An open document: its text as the client has it, and what was last found in it."""
 
+import time
 from collections.abc import Sequence
 
 from lsprotocol import types
@@ -20,6 +21,7 @@ class Buffer:
         self.version = version
         self.root: str | None = None  # of its project, once that is known
         self.is_ignored = False
+        self.used_at = time.monotonic()
         self.findings: list[Finding] = []
         self.remarks: list[Notice] = []  # these take git or YAML, so they follow a pause in typing
         self._copy: SourceFile | None = None
@@ -31,13 +33,21 @@ class Buffer:
     def path(self) -> str:
         return self.source.path
 
+    @property
+    def has_tree(self) -> bool:
+        return self.source.has_tree or (self._copy is not None and self._copy.has_tree)
+
+    def forget_tree(self) -> None:
+        self.source.forget_tree()
+        self._copy = None
+
     def move_to(self, root: str, path: str) -> None:
         self.root = root
         if path != self.path:
             self._set(SourceFile(path, self.source.data))
 
     def change(self, version: int, changes: Sequence[types.TextDocumentContentChangeEvent]) -> None:
-        self.version = version
+        self.version, self.used_at = version, time.monotonic()
         for change in changes:
             if isinstance(change, types.TextDocumentContentChangePartial):
                 self._replace(*self.offsets(change.range), change.text.encode(errors="replace"))

@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 from lsprotocol import types
 
 from anchorwatch.lsp.text.buffer import Buffer, to_range
+from anchorwatch.lsp.workspace.thrift import PARSED_BYTES, shed_trees
 
 TEXT = st.lists(st.sampled_from(["a", "é", "😀", "\n", "\r\n", "\f", "\u2028", "#"])).map("".join)
 WIDTHS = {
@@ -28,3 +29,14 @@ def test_an_edit_lands_where_the_client_meant(encoding, mark, head, old, tail, n
 def test_positions_past_the_end_mean_the_end():
     buffer = Buffer("file:///a.py", "/a.py", 1, "ab\r\ncd", "utf-16")
     assert buffer.offsets(to_range((0, 99, 99, 0))) == (2, 6)
+
+
+def test_only_the_buffers_used_last_keep_their_trees():
+    text = f"# {'x' * (PARSED_BYTES // 3)}\nx = 1\n"
+    buffers = [Buffer(f"file:///{n}.py", f"/{n}.py", 1, text, "utf-16") for n in range(4)]
+    buffers[0].change(2, [])
+    assert buffers[1].for_thread().tree
+    assert all(buffers[n].source.tree for n in (0, 2, 3))
+    shed_trees(buffers)
+    assert [buffer.has_tree for buffer in buffers] == [True, False, False, True]
+    assert not buffers[2].source.is_code(2)

@@ -1,0 +1,26 @@
+"""Keeping the server small however many files are open, and however long it runs."""
+
+import ctypes
+from collections.abc import Iterable
+
+from anchorwatch.lsp.text.buffer import Buffer
+
+PARSED_BYTES = 600_000  # of text. A syntax tree takes some thirty times the memory of its text.
+
+
+def shed_trees(buffers: Iterable[Buffer]) -> None:
+    """Those that were used last keep their trees. The rest are parsed again when needed."""
+    total = 0
+    for buffer in sorted(buffers, key=lambda buffer: -buffer.used_at):
+        if buffer.has_tree:
+            size = len(buffer.source.data)
+            if total and total + size > PARSED_BYTES:
+                buffer.forget_tree()
+            else:
+                total += size
+
+
+def return_freed_memory() -> None:
+    """glibc keeps a freed tree's pages, for each thread apart. Other C libraries lack the call."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
