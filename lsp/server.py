@@ -129,6 +129,7 @@ class Server(LanguageServer):
 
 def serve_stdio() -> None:
     logging.basicConfig(stream=sys.stderr, format="%(levelname)s %(message)s", level=logging.ERROR)
+    logging.getLogger().handlers[0].addFilter(_is_news)
 
     async def serve() -> None:
         server = Server()
@@ -138,6 +139,12 @@ def serve_stdio() -> None:
             server.end()
 
     asyncio.run(serve())
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A refusal went to the client as an answer. Its traceback would look like a crash."""
+    error = record.exc_info and record.exc_info[1]
+    return getattr(error, "code", None) != types.LSPErrorCodes.RequestFailed.value
 
 
 def _load(target: str) -> Callable[..., Any]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 SEVERITIES = {"error": 1, "warning": 2, "information": 3, "hint": 4, "off": 0}
+SEVERITY_NAMES = {number: name for name, number in SEVERITIES.items()}
 _DEFAULT_SEVERITY = {"hard": 1, "soft": 2, "held": 4, "review": 3, "caveat": 3}
 _SWITCHES = {
     "caveats": "caveats",
@@ -26,6 +27,10 @@ class Settings:
         if kind == "caveat" and not self.caveats:
             return 0
         return self.severity.get(kind) or SEVERITIES.get(kind, 0)
+
+
+def names_a_setting(given: Any) -> bool:
+    return isinstance(given, dict) and not {"anchorwatch", "severity", *_SWITCHES}.isdisjoint(given)
 
 
 def read_settings(*layers: Any) -> tuple[Settings, list[str]]:

@@ -7,7 +7,6 @@ from lsprotocol import types
 from anchorwatch.drift.findings import checksum
 from anchorwatch.lsp.features.sync import file_of
 from anchorwatch.lsp.session import Session
-from anchorwatch.lsp.workspace.audit import Placed
 from anchorwatch.lsp.workspace.remarks import is_our_yaml
 
 
@@ -25,7 +24,7 @@ async def document_report(
     else:
         files = {file_of(uri): file for uri, file in publisher.closed_files().items()}
         root, _, placed = files.get(file_of(uri), ("", "", []))
-    result_id = _result_id(session, placed)
+    result_id = checksum(placed)
     if result_id == params.previous_result_id:
         return types.RelatedUnchangedDocumentDiagnosticReport(result_id)
     diagnostics = publisher.diagnostics(root, placed)
@@ -44,7 +43,7 @@ async def workspace_report(
     files |= {one.uri: ("", []) for file, one in previous.items() if file and file not in present}
     items: list[types.WorkspaceDocumentDiagnosticReport] = []
     for uri, (root, placed) in files.items():
-        result_id, known = _result_id(session, placed), previous.get(file_of(uri))
+        result_id, known = checksum(placed), previous.get(file_of(uri))
         if known and known.value == result_id:
             items.append(types.WorkspaceUnchangedDocumentDiagnosticReport(uri, result_id))
         else:
@@ -54,7 +53,3 @@ async def workspace_report(
             )
         await asyncio.sleep(0)  # Keystrokes go first.
     return types.WorkspaceDiagnosticReport(items)
-
-
-def _result_id(session: Session, placed: Placed) -> str:
-    return checksum(placed, session.client.settings.severity)

@@ -9,6 +9,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from anchorwatch.lsp.session import Session
+from anchorwatch.lsp.settings import names_a_setting
 from anchorwatch.lsp.text.buffer import Buffer
 from anchorwatch.lsp.workspace.view import ProjectView
 from anchorwatch.source.languages import language_named
@@ -76,8 +77,11 @@ def did_change_watched_files(session: Session, params: types.DidChangeWatchedFil
 
 
 def did_change_configuration(session: Session, params: types.DidChangeConfigurationParams) -> None:
-    if not params.settings and session.client.capability("workspace.configuration"):
-        session.client.start(_fetch_settings(session))
+    # Some clients send nothing here, and some only the section of another server.
+    if not names_a_setting(params.settings) and session.client.capability(
+        "workspace.configuration"
+    ):
+        session.client.start(_fetch_settings(session, may_be_empty=True))
     else:
         session.client.configure(params.settings)
         session.republish()
@@ -103,10 +107,11 @@ async def _audit_unless_ignored(view: ProjectView, files: set[str]) -> None:
         view.request_audit(_BURST_SECONDS)
 
 
-async def _fetch_settings(session: Session) -> None:
+async def _fetch_settings(session: Session, may_be_empty: bool = False) -> None:
+    """At the start, an empty section must not undo settings that were pushed meanwhile."""
     params = types.ConfigurationParams([types.ConfigurationItem(section="anchorwatch")])
     answer = await session.client.ask(types.WORKSPACE_CONFIGURATION, params)
-    if answer and answer[0]:
+    if answer and (answer[0] or may_be_empty):
         session.client.configure(answer[0])
         session.republish()
 

@@ -12,6 +12,7 @@ from anchorwatch.source.files import to_utf8
 from anchorwatch.source.syntax import SourceFile
 
 _MARK = "\ufeff"
+_TOP = types.Position(0, 0)
 
 
 class Buffer:
@@ -49,14 +50,15 @@ class Buffer:
     def change(self, version: int, changes: Sequence[types.TextDocumentContentChangeEvent]) -> None:
         self.version, self.used_at = version, time.monotonic()
         for change in changes:
-            if isinstance(change, types.TextDocumentContentChangePartial):
-                self._replace(*self.offsets(change.range), change.text.encode(errors="replace"))
+            if not isinstance(change, types.TextDocumentContentChangePartial):
+                self._replace_all(change.text)
+            elif change.range.start == _TOP and (self._has_mark or change.text.startswith(_MARK)):
+                # The byte order mark is outside the source, and this edit adds, moves or takes it.
+                rest = self.source.data[self.offset(change.range.end) :].decode(errors="replace")
+                mark = _MARK if self._has_mark and change.range.end == _TOP else ""
+                self._replace_all(change.text + mark + rest)
             else:
-                self._has_mark = change.text.startswith(_MARK)
-                source = SourceFile(self.path, to_utf8(change.text))
-                source.learn_from(self.source)
-                self._set(source)
-                self.remarks = [one for one in self.remarks if one.end <= len(source.data)]
+                self._replace(*self.offsets(change.range), change.text.encode(errors="replace"))
 
     def parse_afresh(self) -> None:
         self._set(SourceFile(self.path, self.source.data))
@@ -86,6 +88,13 @@ class Buffer:
             remark._replace(start=moved(remark.start), end=moved(remark.end))
             for remark in self.remarks
         ]
+
+    def _replace_all(self, text: str) -> None:
+        self._has_mark = text.startswith(_MARK)
+        source = SourceFile(self.path, to_utf8(text))
+        source.learn_from(self.source)
+        self._set(source)
+        self.remarks = [one for one in self.remarks if one.end <= len(source.data)]
 
     def _set(self, source: SourceFile) -> None:
         self.source = source

@@ -8,6 +8,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from anchorwatch.lsp.client import Client
+from anchorwatch.lsp.settings import SEVERITY_NAMES
 from anchorwatch.lsp.text.buffer import Buffer, to_range
 from anchorwatch.lsp.workspace.audit import Placed
 from anchorwatch.lsp.workspace.view import ProjectView
@@ -131,7 +132,13 @@ class Publisher:
             self._client.start(ask())
 
     def _shown(self, placed: Placed) -> Placed:
-        return [one for one in placed if self._client.settings.severity_of(one[1].kind)]
+        """Each kind becomes its severity, so that a new setting makes another report."""
+        severity_of = self._client.settings.severity_of
+        return [
+            (span, notice._replace(kind=SEVERITY_NAMES[severity]))
+            for span, notice in placed
+            if (severity := severity_of(notice.kind))
+        ]
 
     def _push(self, uri: str, root: str, placed: Placed, version: int | None = None) -> None:
         params = types.PublishDiagnosticsParams(uri, self.diagnostics(root, placed), version)

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lsprotocol import types
@@ -40,3 +41,20 @@ def test_only_the_buffers_used_last_keep_their_trees():
     shed_trees(buffers)
     assert [buffer.has_tree for buffer in buffers] == [True, False, False, True]
     assert not buffers[2].source.is_code(2)
+
+
+@pytest.mark.parametrize(
+    ("text", "end", "new", "after"),
+    [
+        ("\ufeffa = 1", 2, "b", "b = 1"),
+        ("a = 1", 0, "\ufeff", "\ufeffa = 1"),
+        ("\ufeffa = 1", 0, "b", "b\ufeffa = 1"),
+        ("\ufeffa = 1", 2, "\ufeffb", "\ufeffb = 1"),
+    ],
+)
+def test_an_edit_may_add_move_or_remove_the_byte_order_mark(text, end, new, after):
+    buffer = Buffer("file:///a.py", "/a.py", 1, text, "utf-16")
+    span = types.Range(types.Position(0, 0), types.Position(0, end))
+    buffer.change(2, [types.TextDocumentContentChangePartial(span, new)])
+    assert buffer.source.data == after.removeprefix("\ufeff").encode()
+    assert buffer.positions.position(buffer.source.data.index(b"1")) == (0, after.index("1"))
