@@ -169,7 +169,8 @@ def _as_meant(pattern: str, language: str) -> str | Pattern:
         plain = pattern.strip().replace("$", "_")
         call = SgRoot(template % plain, language).root().find(kind="call_expression")
         if call and call.text() == plain:
-            return {"context": template % pattern.strip(), "selector": "call_expression"}
+            context = template % pattern.strip()
+            return {"context": context, "selector": "call_expression", "strictness": "smart"}
     return pattern
 
 

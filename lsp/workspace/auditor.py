@@ -22,24 +22,25 @@ class Auditor:
         self.has_work = False  # a project with no anchors and no map needs no process
         self._client, self._make_job, self._done = client, make_job, done
         self._is_stale = True
+        self._is_requested = False
         self._finished_at = 0.0
         self._error = ""
         self._task: asyncio.Task[None] | None = None
         self._child = Child()
 
     def expire(self) -> None:
-        """The next `current` will look again."""
+        """The next `current` will look again. Typing alone must not keep audits running."""
         self._is_stale = True
 
     def request(self, delay: float = 0) -> None:
-        self._is_stale = True
+        self._is_requested = True
         if self._task is None or self._task.done():
             self._task = self._client.start(self._run(delay))
 
     async def current(self) -> Audit:
         # Not every client reports changes to closed files.
         is_old = time.monotonic() - self._finished_at > _FRESH_SECONDS
-        if (self._is_stale or is_old) and (self._task is None or self._task.done()):
+        if self._is_stale or (is_old and (self._task is None or self._task.done())):
             self.request()
         await self.finished()
         if self.latest is None:
@@ -56,9 +57,9 @@ class Auditor:
         self._child.stop()
 
     async def _run(self, delay: float) -> None:
-        while self._is_stale:
+        while self._is_requested:
             await asyncio.sleep(delay)
-            self._is_stale = False
+            self._is_stale = self._is_requested = False
             job = self._make_job()
             try:
                 if self.has_work:
