@@ -171,10 +171,11 @@ class Skill:
         return bool(text)
 
     def add(self, text: str) -> str:
-        return SKILL.read_text("utf-8")
+        return self.remove(text) or SKILL.read_text("utf-8")
 
     def remove(self, text: str) -> str:
-        return ""
+        """A skill without our mark is the user's own, and stays."""
+        return "" if "<!-- Kept current by `anchorwatch setup`" in text else text
 
 
 Part = Server | Hooks | Skill

@@ -36,6 +36,16 @@ def hooks_in(path):
     return jsonc.load(path.read_text("utf-8-sig"))["hooks"]
 
 
+def test_a_skill_of_the_users_own_is_neither_replaced_nor_removed(repo, home):
+    own = home / ".claude/skills/anchorwatch/SKILL.md"
+    own.parent.mkdir(parents=True)
+    own.write_text("Mine.")
+    set_up(repo, "--agent", "claude")
+    assert own.read_text() == "Mine."
+    repo.run("uninstall", "--yes")
+    assert own.read_text() == "Mine."
+
+
 def test_every_adapter_can_be_set_up():
     assert tuple(agent.name for agent in all_agents()) == AGENTS
 
