@@ -1,0 +1,102 @@
+-- The subcommands of :Anchorwatch.
+local prompts = require('anchorwatch.prompts')
+local server = require('anchorwatch.server')
+
+local M = { names = { 'caveat', 'declare', 'search', 'status', 'why' } }
+local subcommands = {}
+
+local function show(text, syntax)
+  vim.lsp.util.open_floating_preview(vim.split(text, '\n'), syntax, { focus_id = 'anchorwatch' })
+end
+
+--- Use the text that followed the subcommand, or else ask for it.
+local function given_or_asked(text, prompt, default, on_text)
+  if text == '' then
+    prompts.ask(prompt, default, on_text)
+  else
+    on_text(text)
+  end
+end
+
+function subcommands.why(client, place)
+  server.execute(client, 'why', place, function(answer)
+    show(answer.markdown or 'Nothing is recorded about this code.', 'markdown')
+  end)
+end
+
+function subcommands.caveat(client, place, text)
+  given_or_asked(text, 'Caveat:', '', function(caveat)
+    server.execute(client, 'addCaveat', { uri = place.uri, line = place.line, text = caveat })
+  end)
+end
+
+function subcommands.search(client, place, text)
+  given_or_asked(text, 'Search memory:', '', function(query)
+    server.execute(client, 'search', { uri = place.uri, query = query }, function(answer)
+      local entries = vim.tbl_map(function(memory)
+        return ('%s, %s: %s'):format(memory.layer, memory.when:sub(1, 10), memory.content)
+      end, answer.memories)
+      show(#entries > 0 and table.concat(entries, '\n\n') or 'No memory matches.', 'text')
+    end)
+  end)
+end
+
+function subcommands.declare(client, place, text)
+  given_or_asked(text, 'Term to stop using:', vim.fn.expand('<cword>'), function(term)
+    local statement = 'Do not use ' .. term
+    local fields = { kind = 'prohibition', statement = statement, violation_signal = { term } }
+    local argument = { uri = place.uri, fields = fields }
+    server.execute(client, 'try', argument, function(trial)
+      local prompt = ('Would flag %d. The decision:'):format(trial.finding_count)
+      prompts.ask(prompt, statement, function(decision)
+        prompts.ask('Why?', '', function(rationale)
+          fields.statement, fields.rationale = decision, rationale
+          server.execute(client, 'declare', argument, function(declared)
+            vim.notify(('Declared %s.'):format(declared.anchor_id))
+          end)
+        end)
+      end)
+    end)
+  end)
+end
+
+function subcommands.status(client)
+  server.execute(client, 'status', vim.empty_dict(), function(answer)
+    local items = {}
+    for _, project in ipairs(answer.projects) do
+      for _, anchor in ipairs(project.anchors or {}) do
+        for _, finding in ipairs(anchor.findings or {}) do
+          local text = ('%s: %s'):format(finding.state, anchor.statement)
+          local filename = vim.fs.joinpath(project.root, finding.path)
+          table.insert(items, { filename = filename, lnum = finding.line, col = finding.column, text = text })
+        end
+        if not anchor.findings then
+          table.insert(items, { text = ('%s: %s'):format(anchor.state, anchor.statement) })
+        end
+      end
+    end
+    vim.fn.setqflist({}, ' ', { title = 'Anchorwatch', items = items })
+    vim.cmd.copen()
+  end)
+end
+
+function M.show_history(place)
+  local client = server.client()
+  if client then
+    subcommands.why(client, place)
+  end
+end
+
+function M.run(line)
+  local name, text = line:match('^(%S*)%s*(.*)$')
+  local subcommand = subcommands[name == '' and 'status' or name]
+  if not subcommand then
+    return server.complain(('there is no %q. Use: %s.'):format(name, table.concat(M.names, ', ')))
+  end
+  local client = server.client()
+  if client then
+    subcommand(client, { uri = vim.uri_from_bufnr(0), line = vim.fn.line('.') - 1 }, text)
+  end
+end
+
+return M

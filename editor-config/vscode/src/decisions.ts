@@ -1,0 +1,143 @@
+/** The Decisions view: state, then anchor, then file, then line. */
+
+import * as path from "node:path";
+import * as vscode from "vscode";
+import type { AnchorStatus, Finding, ProjectStatus, Resolution, State } from "./protocol";
+import type { Status } from "./status";
+import { count, oneLine } from "./text";
+
+const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+const MAX_FINDINGS_UNFOLDED = 10;
+
+/** The most pressing first. */
+const STATES: Record<State, { title: string; icon: string; color: string }> = {
+  drift: { title: "Drift", icon: "circle-large-filled", color: "charts.red" },
+  review: { title: "Review", icon: "circle-large-filled", color: "charts.yellow" },
+  held: { title: "Held", icon: "circle-large-filled", color: "disabledForeground" },
+  aligned: { title: "Aligned", icon: "circle-large-filled", color: "charts.blue" },
+  unchecked: { title: "Unchecked", icon: "circle-large-outline", color: "disabledForeground" },
+};
+
+/** Text goes into labels and tooltips as plain strings, which a tree never interprets. */
+export class Row extends vscode.TreeItem {
+  /** Built on demand: a project can have thousands of findings behind folded rows. */
+  children: () => Row[] = () => [];
+  /** What the row's menu acts on. */
+  target?: Resolution;
+
+  constructor(label: string, fields: Partial<Row>) {
+    super(oneLine(label));
+    Object.assign(this, fields);
+  }
+}
+
+export function createDecisionsView(status: Status): vscode.Disposable {
+  const view = vscode.window.createTreeView<Row>("anchorwatch.decisions", {
+    treeDataProvider: {
+      onDidChangeTreeData: status.onChanged,
+      getTreeItem: (row) => row,
+      getChildren: (row) => row?.children() ?? topRows(status),
+    },
+  });
+  status.onChanged(() => {
+    const value = status.driftingFindings;
+    view.badge = { value, tooltip: count(value, "drifting finding") };
+  });
+  return view;
+}
+
+function topRows(status: Status): Row[] {
+  const iconPath = icon("warning", "list.warningForeground");
+  const problems = status.problems.map((text) => new Row(text, { iconPath, tooltip: text }));
+  const projects = (status.projects ?? []).filter((p) => p.anchors ?? p.proposals);
+  if (projects.length < 2) {
+    return [...problems, ...projects.flatMap(stateRows)];
+  }
+  return [...problems, ...projects.map(projectRow)];
+}
+
+function projectRow(project: ProjectStatus): Row {
+  return new Row(project.project, {
+    id: project.root,
+    tooltip: project.root,
+    iconPath: icon("repo"),
+    collapsibleState: Expanded,
+    children: () => stateRows(project),
+  });
+}
+
+function stateRows(project: ProjectStatus): Row[] {
+  const states = (Object.keys(STATES) as State[]).filter((state) => project.counts[state]);
+  return states.map((state) => {
+    const anchors = (project.anchors ?? []).filter((anchor) => anchor.state === state);
+    return new Row(STATES[state].title, {
+      id: `${project.root}\0${state}`,
+      description: String(project.counts[state]),
+      iconPath: icon(STATES[state].icon, STATES[state].color),
+      collapsibleState: state === "unchecked" && states.length > 1 ? Collapsed : Expanded,
+      children: () => [
+        ...anchors.map((anchor) => anchorRow(project, anchor)),
+        ...(state === "review" ? proposalRows(project) : []),
+      ],
+    });
+  });
+}
+
+function proposalRows(project: ProjectStatus): Row[] {
+  return (project.proposals ?? []).map(
+    ({ statement }) =>
+      new Row(statement, {
+        description: "proposal",
+        tooltip: `Proposed, not yet decided:\n${statement}`,
+        iconPath: icon("question"),
+      }),
+  );
+}
+
+function anchorRow(project: ProjectStatus, anchor: AnchorStatus): Row {
+  const id = `${project.root}\0${anchor.state}\0${anchor.anchor_id}`;
+  const findings = anchor.findings ?? [];
+  const facts = [anchor.anchor_id, anchor.gate, anchor.reason].filter(Boolean).join(" · ");
+  const isUnfolded = anchor.state === "drift" && findings.length <= MAX_FINDINGS_UNFOLDED;
+  const unlisted = anchor.finding_count - findings.length;
+  return new Row(anchor.statement, {
+    id,
+    description: findings.length ? anchor.finding_count.toLocaleString("en") : anchor.reason,
+    tooltip: [anchor.statement, anchor.rationale, facts].filter(Boolean).join("\n\n"),
+    iconPath: icon(anchor.gate === "hard" ? "lock" : "law"),
+    contextValue: `anchor.${anchor.state}`,
+    target: { uri: vscode.Uri.file(project.root).toString(), anchor: anchor.anchor_id },
+    collapsibleState: findings.length ? (isUnfolded ? Expanded : Collapsed) : None,
+    children: () => [
+      ...[...Map.groupBy(findings, (finding) => finding.path)].map(([file, inFile]) => {
+        const uri = vscode.Uri.file(path.join(project.root, file));
+        const folder = path.posix.dirname(file);
+        return new Row(path.posix.basename(file), {
+          id: `${id}\0${file}`,
+          description: folder === "." ? "" : folder,
+          resourceUri: uri,
+          iconPath: vscode.ThemeIcon.File,
+          collapsibleState: findings.length <= MAX_FINDINGS_UNFOLDED ? Expanded : Collapsed,
+          children: () => inFile.map((finding) => findingRow(uri, anchor, finding)),
+        });
+      }),
+      ...(unlisted > 0 ? [new Row(`${count(unlisted, "more finding")}: run anchorwatch check`, {})] : []),
+    ],
+  });
+}
+
+function findingRow(uri: vscode.Uri, anchor: AnchorStatus, finding: Finding): Row {
+  const start = new vscode.Position(finding.line - 1, finding.column - 1);
+  const selection = new vscode.Range(start, start);
+  return new Row(`${finding.line}: ${finding.text ?? ""}`, {
+    description: finding.until && `held until ${finding.until}`,
+    tooltip: `${finding.path}:${finding.line}\n${finding.text ?? ""}`,
+    contextValue: `finding.${finding.state}`,
+    target: { uri: uri.toString(), anchor: anchor.anchor_id, finding: finding.id },
+    command: { title: "Open", command: "vscode.open", arguments: [uri, { selection }] },
+  });
+}
+
+function icon(name: string, color?: string): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(name, color ? new vscode.ThemeColor(color) : undefined);
+}

@@ -1,0 +1,34 @@
+import * as vscode from "vscode";
+
+const SCHEME = "anchorwatch";
+
+/** Read-only documents that exist only in the editor, so that closing one never asks to save. */
+export class Pages implements vscode.TextDocumentContentProvider {
+  private readonly texts = new Map<string, string>();
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  readonly onDidChange = this.changed.event;
+
+  register(): vscode.Disposable {
+    return vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
+  }
+
+  provideTextDocumentContent(uri: vscode.Uri): string {
+    return this.texts.get(uri.path) ?? "This page is from an earlier window. Run its command again.";
+  }
+
+  /** Only for Markdown from the server, which has escaped the stored text in it. */
+  async showMarkdown(name: string, markdown: string): Promise<void> {
+    await vscode.commands.executeCommand("markdown.showPreviewToSide", this.put(name, markdown));
+  }
+
+  async showText(name: string, text: string): Promise<void> {
+    await vscode.window.showTextDocument(this.put(name, text), { viewColumn: vscode.ViewColumn.Beside });
+  }
+
+  private put(name: string, text: string): vscode.Uri {
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}` });
+    this.texts.set(uri.path, text);
+    this.changed.fire(uri);
+    return uri;
+  }
+}

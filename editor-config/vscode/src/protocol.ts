@@ -1,0 +1,62 @@
+/** The server's answers. It leaves out empty fields, which is why so many are optional. */
+
+export type State = "drift" | "review" | "held" | "aligned" | "unchecked";
+
+export interface Finding {
+  id: string;
+  path: string;
+  line: number;
+  column: number;
+  state: State;
+  text?: string;
+  until?: string;
+}
+
+export interface AnchorStatus {
+  anchor_id: string;
+  state: State;
+  statement: string;
+  gate: "soft" | "hard";
+  finding_count: number;
+  reason?: string;
+  rationale?: string;
+  findings?: Finding[];
+}
+
+export interface Proposal {
+  candidate_id: number;
+  statement: string;
+}
+
+export interface ProjectStatus {
+  project: string;
+  root: string;
+  counts: Record<State, number>;
+  drifting_findings: number;
+  anchors?: AnchorStatus[];
+  proposals?: Proposal[];
+  problems?: string[];
+}
+
+export interface Declared {
+  anchor_id: string;
+  finding_count: number;
+  findings?: Finding[];
+  warnings?: string[];
+}
+
+export interface Recalled {
+  memories: { id: number; layer: string; content: string; when: string }[];
+  note?: string;
+}
+
+/** The one argument of a command that resolves a finding or an anchor. */
+export interface Resolution {
+  uri: string;
+  anchor: string;
+  finding?: string;
+  successors?: string[];
+  rationale?: string;
+  review_after?: string;
+  superseded_by?: string;
+}

@@ -1,0 +1,234 @@
+"""The packaged extension, in a real VS Code."""
+
+import asyncio
+import fcntl
+import os
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from support import CHECKOUT, EXECUTABLE, program
+from support.browser import browser  # noqa: F401
+from support.editors import (
+    anchor_status,
+    declare,
+    eventually,
+    resolutions,
+    shop,
+    with_anchorwatch_on_path,
+)
+from support.vscode import vscode
+
+pytestmark = pytest.mark.external
+
+MARKUP = "[run](command:workbench.action.openSettings) <b>bold</b> **strong** $(bug)"
+
+
+@pytest.fixture(scope="session")
+def vsix():
+    program("code-server"), program("npm")
+    with (CHECKOUT / "make/vscode.mk").open() as lock:  # Two test workers may get here at once.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        subprocess.run(["make", "vsix"], cwd=CHECKOUT, check=True)
+    return CHECKOUT / "dist/anchorwatch.vsix"
+
+
+@pytest.fixture(scope="session")
+def screenshots(tmp_path_factory):
+    return tmp_path_factory.mktemp("screenshots")
+
+
+@pytest.fixture
+def launch(browser, vsix, repo):  # noqa: F811
+    def launch(environment=None, **options):
+        environment = environment or with_anchorwatch_on_path()
+        return vscode(browser, vsix, repo.root, environment, **options)
+
+    return launch
+
+
+def call_over_mcp(repo, tool, **arguments):
+    async def call():
+        async with repo.mcp() as agent:
+            return await agent.call(tool, **arguments)
+
+    with ThreadPoolExecutor() as pool:  # Playwright holds this thread's event loop.
+        return pool.submit(asyncio.run, call()).result()
+
+
+def test_main_loop(launch, repo, screenshots):
+    declare(
+        shop(repo),
+        {"name": "no-eval", "statement": "Input is never evaluated", "violation_signal": ["eval"]},
+        {"statement": "One warehouse is enough", "review_after": "2020-01-01"},
+    )
+    with launch() as code:
+        page = code.page
+        expect(code.count).to_have_text("3 drifting, 1 to review")
+        code.count.click()
+        code.row("8: reply = requests.get").click()
+        expect(page.locator(".statusbar")).to_contain_text("Ln 8, Col 13")
+        expect(code.squiggles("error")).to_have_count(2)
+        expect(code.hover(8, 14)).to_contain_text("One client for sync and async code")
+        page.screenshot(path=screenshots / "overview.png")
+        page.keyboard.press("Escape")
+
+        expect(code.actions(8, 14).filter(has_text="Dismiss")).to_be_visible()
+        page.screenshot(path=screenshots / "actions.png")
+        page.keyboard.press("Escape")
+        code.act(8, 14, "Fix")
+        expect(code.squiggles("error")).to_have_count(1)
+        page.keyboard.press("Control+s")
+        eventually(lambda: "reply = httpx.get(" in (repo.root / "shop/orders.py").read_text())
+        eventually(lambda: resolutions(repo, "http-client", "fix"))
+
+        code.act(3, 9, "Acknowledge")
+        code.answer("Why can it stay", "Goes with the next release")
+        code.answer("Until when", "soonish")
+        expect(code.box).to_contain_text("is not a date")
+        page.screenshot(path=screenshots / "bad-date.png")
+        code.answer("", "2099-03-01")
+        expect(code.row("Held")).to_be_visible()
+        expect(code.squiggles("error")).to_have_count(0)
+        [held] = resolutions(repo, "http-client", "acknowledge")
+        assert (held.rationale, held.until) == ("Goes with the next release", "2099-03-01")
+
+        code.open("cache.py")
+        expect(code.squiggles("warning")).to_have_count(1)
+        code.act(2, 9, "Dismiss")
+        code.answer("Why is this finding false", "It only reads our own files")
+        expect(code.squiggles("warning")).to_have_count(0)
+        [dismissed] = resolutions(repo, "no-pickle", "dismiss")
+        assert dismissed.rationale == "It only reads our own files"
+
+        fields = {"name": "no-os", "statement": "Paths use pathlib", "violation_signal": ["os"]}
+        call_over_mcp(repo, "declare_anchor", **fields)
+        expect(code.squiggles("warning")).to_have_count(1)
+        expect(code.row("Paths use pathlib")).to_be_visible()
+        code.act(1, 9, "Supersede")
+        code.pick("no-eval")
+        code.answer("Why does it no longer hold", "Too strict")
+        expect(code.squiggles("warning")).to_have_count(0)
+        expect(code.count).to_have_text("1 to review")
+        [retired] = resolutions(repo, "no-os", "supersede")
+        assert (retired.rationale, retired.superseded_by) == ("Too strict", "no-eval")
+        page.screenshot(path=screenshots / "resolved.png")
+
+
+def test_commands(launch, repo, screenshots):
+    shop(repo)
+    with launch() as code:
+        page = code.page
+        expect(code.count).to_have_text("3 drifting")
+        code.open("orders.py")
+        code.go_to(1, 8)
+        page.keyboard.press("Shift+End")
+        code.command("Anchorwatch: Declare an Anchor")
+        code.answer("Which term")
+        expect(code.box).to_contain_text("json would flag 2 places")
+        page.screenshot(path=screenshots / "declare.png")
+        code.answer("shop/orders.py:1", "Parse with orjson")
+        code.pick("Block")
+        code.answer("Why?", "It is faster")
+        expect(code.squiggles("error")).to_have_count(4)
+        declared = anchor_status(repo, "parse-with-orjson")
+        assert (declared.gate, declared.rationale) == ("hard", "It is faster")
+
+        code.go_to(13, 5)
+        code.command("Anchorwatch: Add a Caveat Here")
+        code.answer("shop/orders.py:13", "Refunds have negative counts")
+        expect(code.squiggles("info")).to_have_count(1)
+
+        code.command("Anchorwatch: Why This Code")
+        expect(code.webview().locator("body")).to_contain_text("floats lost a cent")
+        expect(code.webview().locator("body")).to_contain_text("Refunds have negative counts")
+        page.screenshot(path=screenshots / "why.png")
+        code.command("View: Close All Editors")
+
+        code.command("Anchorwatch: Search Memory")
+        code.answer("A question", "refunds")
+        expect(code.box).to_contain_text("Refunds have negative counts")
+        page.screenshot(path=screenshots / "search.png")
+        code.pick("Refunds have negative counts")
+        expect(code.lines).to_contain_text("negative")
+        code.command("View: Close All Editors")
+
+        code.command("Anchorwatch: Show the Report")
+        expect(code.webview().locator("body")).to_contain_text("HTTP goes through httpx")
+        page.screenshot(path=screenshots / "report.png")
+
+        code.command("MCP: List Servers")
+        code.pick("Anchorwatch")
+        code.pick("Start Server")
+        expect(page.locator(".part.panel")).to_contain_text("Discovered")
+
+
+def test_bad_input(launch, repo, screenshots):
+    repo.commit({"job.py": "import pickle\n\n\ndef run():\n    return pickle\n"}, MARKUP)
+    fields = {"statement": MARKUP, "rationale": MARKUP, "violation_signal": ["pickle"]}
+    declare(repo, fields | {"name": "no-pickle"})
+    with launch() as code:
+        page = code.page
+        live_markup = page.locator(
+            ".monaco-hover, .notifications-toasts, .quick-input-widget, .part.sidebar"
+        ).locator('a:text-is("run"), b:text-is("bold"), strong:text-is("strong"), .codicon-bug')
+        code.count.click()
+        expect(code.row(MARKUP)).to_be_visible()
+        code.open("job.py")
+        expect(code.squiggles("warning")).to_have_count(2)
+        for line, column in (1, 9), (4, 6):  # the anchor's text, then the commit's
+            expect(code.hover(line, column).locator(".rendered-markdown").first).to_be_visible()
+            expect(code.hover_card).to_contain_text(MARKUP)
+            assert live_markup.count() == 0
+            page.keyboard.press("Escape")
+
+        # The server's answer quotes a file's name, and a notification would make a link of it.
+        repo.write({"[run](command:help).py": "import pickle\n"})
+        code.act(5, 13, "Dismiss")
+        expect(code.box).to_contain_text("Why is this finding false")
+        repo.run("resolve", "no-pickle", "dismiss", "--finding", "job.py")
+        code.answer("", "Too late")
+        expect(code.box).to_contain_text("no open finding")
+        page.screenshot(path=screenshots / "stale.png")
+        assert live_markup.count() == 0
+        assert len(resolutions(repo, "no-pickle", "dismiss")) == 1
+        page.keyboard.press("Escape")
+
+        [crashed] = code.language_servers()
+        os.kill(crashed, signal.SIGKILL)
+        declare(repo, {"statement": "No run", "violation_signal": ["run"], "gate": "hard"})
+        expect(code.squiggles("error")).to_have_count(1)
+        expect(code.row("No run")).to_be_visible()
+        assert len(code.language_servers()) == 1
+
+
+def test_waits_for_trust_and_then_for_the_program(launch, repo, home, screenshots):
+    shop(repo)
+    folders = os.environ["PATH"].split(os.pathsep)
+    path = os.pathsep.join(f for f in folders if not Path(f, "anchorwatch").exists())
+    ran = repo.root.parent / "ran"
+    repo.write({"tool": f"#!/bin/sh\ntouch {ran}\n"})
+    repo.write({".vscode/settings.json": '{"anchorwatch.path": "./tool"}'})
+    (repo.root / "tool").chmod(0o755)
+    with launch(os.environ | {"PATH": path}, trusted=False) as code:
+        page = code.page
+        code.count.click()
+        expect(code.sidebar).to_contain_text("once you trust the workspace")
+        page.screenshot(path=screenshots / "untrusted.png")
+        assert not ran.exists()
+
+        repo.write({"tool": None})
+        code.sidebar.get_by_role("button", name="Manage Workspace Trust").click()
+        page.get_by_role("button", name="Trust", exact=True).click()
+        expect(code.toasts).to_contain_text("./tool, which is not a program")
+        expect(code.sidebar).to_contain_text("uv tool install")
+        page.screenshot(path=screenshots / "missing.png")
+
+        (home / ".local/bin").mkdir(parents=True, exist_ok=True)
+        (home / ".local/bin/anchorwatch").symlink_to(EXECUTABLE)
+        repo.write({".vscode/settings.json": "{}"})
+        expect(code.count).to_have_text("3 drifting")
