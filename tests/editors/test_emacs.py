@@ -12,7 +12,7 @@ pytestmark = pytest.mark.external
 NO_PACKAGE = 3
 WAIT_FOR_DIAGNOSTICS = """
     (flymake-mode 1)
-    (with-timeout (90 (error "Gave up waiting"))
+    (with-timeout (25 (error "Gave up waiting"))
       (while (not (flymake-diagnostics))
         (accept-process-output nil 0.1)
         (flymake-start)))

@@ -129,6 +129,22 @@ def test_the_plugins_commands(neovim, repo):
     assert anchor_status(repo, "parse-with-orjson").rationale == "It is faster"
 
 
+def test_a_stale_action_changes_nothing_and_says_why(neovim, repo):
+    neovim(
+        PLUGIN,
+        """
+        vim.ui.input = function(_, on_answer)
+          vim.fn.append(0, 'import sys')
+          on_answer(table.remove(Answers))
+        end
+        Act(3, 8, { '^Dismiss', 'Too late' })
+        Eventually(function() return vim.inspect(Messages):find('Nothing was changed') ~= nil end)
+        Flagged({ 4, 9 })
+        """,
+    )
+    assert anchor_status(repo, "http-client").resolutions == []
+
+
 def test_the_plugin_restarts_a_crashed_server(neovim):
     neovim(
         PLUGIN,

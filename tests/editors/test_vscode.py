@@ -104,6 +104,12 @@ def test_main_loop(launch, repo, screenshots):
         expect(code.squiggles("warning")).to_have_count(0)
         [dismissed] = resolutions(repo, "no-pickle", "dismiss")
         assert dismissed.rationale == "It only reads our own files"
+        code.toasts.locator(".monaco-list-row", has_text="Dismissed").get_by_text("Undo").click()
+        expect(code.squiggles("warning")).to_have_count(1)
+        code.row("2: import pickle").hover()
+        code.row("2: import pickle").get_by_role("button", name="Dismiss").click()
+        code.answer("Why is this finding false")
+        expect(code.squiggles("warning")).to_have_count(0)
 
         fields = {"name": "no-os", "statement": "Paths use pathlib", "violation_signal": ["os"]}
         call_over_mcp(repo, "declare_anchor", **fields)
@@ -190,7 +196,9 @@ def test_bad_input(launch, repo, screenshots):
         repo.write({"[run](command:help).py": "import pickle\n"})
         code.act(5, 13, "Dismiss")
         expect(code.box).to_contain_text("Why is this finding false")
-        repo.run("resolve", "no-pickle", "dismiss", "--finding", "job.py")
+        call_over_mcp(
+            repo, "resolve_drift", anchor_id="no-pickle", action="dismiss", finding="job.py"
+        )
         code.answer("", "Too late")
         expect(code.box).to_contain_text("no open finding")
         page.screenshot(path=screenshots / "stale.png")

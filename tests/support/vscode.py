@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from support import program
 from support.editors import eventually
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 30_000
 SETTINGS = {
     "workbench.colorTheme": "Dark Modern",
     "workbench.startupEditor": "none",

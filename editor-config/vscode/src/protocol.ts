@@ -45,6 +45,11 @@ export interface Declared {
   warnings?: string[];
 }
 
+export interface Resolved {
+  message: string;
+  resolution_id: string;
+}
+
 export interface Recalled {
   memories: { id: number; layer: string; content: string; when: string }[];
   note?: string;

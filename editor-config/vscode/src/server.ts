@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 import { explainMissing, findExecutable } from "./executable";
-import { inert, messageOf } from "./text";
+import { messageOf } from "./text";
 
 /** Also the value of the `anchorwatch.server` context key, which package.json tests. */
 export type Phase = "untrusted" | "missing" | "starting" | "running" | "stopped";
@@ -93,8 +93,6 @@ export class Server {
     this.client = client;
     client.onDidChangeState(({ newState }) => this.enter(PHASES[newState]));
     client.onNotification("anchorwatch/statusChanged", () => this.statusChanged.fire());
-    client.onNotification(lsp.ShowMessageNotification.type, (params) => void showMessage(params));
-    client.onRequest(lsp.ShowMessageRequest.type, showMessage);
     await client.start();
   }
 
@@ -103,15 +101,4 @@ export class Server {
     void vscode.commands.executeCommand("setContext", "anchorwatch.server", phase);
     this.phaseChanged.fire();
   }
-}
-
-/** As the client library would show it, except that the stored text in it stays text. */
-async function showMessage({ type, message, actions = [] }: lsp.ShowMessageRequestParams) {
-  const show =
-    type === lsp.MessageType.Error
-      ? vscode.window.showErrorMessage
-      : type === lsp.MessageType.Warning
-        ? vscode.window.showWarningMessage
-        : vscode.window.showInformationMessage;
-  return (await show(inert(message), ...actions)) ?? null;
 }

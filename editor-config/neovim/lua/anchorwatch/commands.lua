@@ -18,6 +18,13 @@ local function given_or_asked(text, prompt, default, on_text)
   end
 end
 
+--- A memory is text, or a JSON object that says it in `what`.
+local function gist(content)
+  local is_json, fields = pcall(vim.json.decode, content)
+  local what = is_json and type(fields) == 'table' and fields.what
+  return type(what) == 'string' and what or content
+end
+
 function subcommands.why(client, place)
   server.execute(client, 'why', place, function(answer)
     show(answer.markdown or 'Nothing is recorded about this code.', 'markdown')
@@ -34,7 +41,7 @@ function subcommands.search(client, place, text)
   given_or_asked(text, 'Search memory:', '', function(query)
     server.execute(client, 'search', { uri = place.uri, query = query }, function(answer)
       local entries = vim.tbl_map(function(memory)
-        return ('%s, %s: %s'):format(memory.layer, memory.when:sub(1, 10), memory.content)
+        return ('%s, %s: %s'):format(memory.layer, memory.when:sub(1, 10), gist(memory.content))
       end, answer.memories)
       show(#entries > 0 and table.concat(entries, '\n\n') or 'No memory matches.', 'text')
     end)
