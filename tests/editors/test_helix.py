@@ -58,8 +58,8 @@ def test_helix_shows_a_finding_resolves_it_and_opens_the_history(helix, repo):
     eventually(lambda: resolutions(repo, "http-client", "dismiss"), helix.screen)
 
     helix.keys("12G", "w", "l", "Space", "a")
-    helix.shows("istory")
-    helix.keys("Enter")
+    helix.shows("Show the history of total")
+    helix.keys("Up", "Enter")  # the last in the menu, after the actions of ruff's server
     helix.shows("floats lost a cent")
 
 
