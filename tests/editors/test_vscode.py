@@ -6,7 +6,7 @@ import os
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
@@ -18,9 +18,7 @@ from support.editors import (
     declare,
     eventually,
     resolutions,
-    shop,
-    with_anchorwatch_on_path,
-)
+    shop)
 from support.vscode import vscode
 
 pytestmark = pytest.mark.external
@@ -43,12 +41,11 @@ def screenshots(tmp_path_factory):
 
 
 @pytest.fixture
-def launch(browser, vsix, repo):  # noqa: F811
-    def launch(environment=None, **options):
-        environment = environment or with_anchorwatch_on_path()
-        return vscode(browser, vsix, repo.root, environment, **options)
-
-    return launch
+def launch(browser, vsix, repo, home):  # noqa: F811
+    # Where uv and pipx put it. PATH would not do: VS Code takes that from a login shell.
+    (home / ".local/bin").mkdir(parents=True)
+    (home / ".local/bin/anchorwatch").symlink_to(EXECUTABLE)
+    return partial(vscode, browser, vsix, repo.root)
 
 
 def call_over_mcp(repo, tool, **arguments):
@@ -214,15 +211,13 @@ def test_bad_input(launch, repo, screenshots):
         assert len(code.language_servers()) == 1
 
 
-def test_waits_for_trust_and_then_for_the_program(launch, repo, home, screenshots):
+def test_waits_for_trust_and_then_for_the_program(launch, repo, screenshots):
     shop(repo)
-    folders = os.environ["PATH"].split(os.pathsep)
-    path = os.pathsep.join(f for f in folders if not Path(f, "anchorwatch").exists())
     ran = repo.root.parent / "ran"
     repo.write({"tool": f"#!/bin/sh\ntouch {ran}\n"})
     repo.write({".vscode/settings.json": '{"anchorwatch.path": "./tool"}'})
     (repo.root / "tool").chmod(0o755)
-    with launch(os.environ | {"PATH": path}, trusted=False) as code:
+    with launch(trusted=False) as code:
         page = code.page
         code.count.click()
         expect(code.sidebar).to_contain_text("once you trust the workspace")
@@ -236,7 +231,5 @@ def test_waits_for_trust_and_then_for_the_program(launch, repo, home, screenshot
         expect(code.sidebar).to_contain_text("uv tool install")
         page.screenshot(path=screenshots / "missing.png")
 
-        (home / ".local/bin").mkdir(parents=True, exist_ok=True)
-        (home / ".local/bin/anchorwatch").symlink_to(EXECUTABLE)
         repo.write({".vscode/settings.json": "{}"})
         expect(code.count).to_have_text("3 drifting")

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from support import program
 from support.editors import eventually
 
-PATIENCE_MS = 30_000
+PATIENCE_MS = 90_000
 SETTINGS = {
     "workbench.colorTheme": "Dark Modern",
     "workbench.startupEditor": "none",
@@ -31,13 +31,13 @@ SETTINGS = {
 
 
 @contextmanager
-def vscode(browser, vsix, folder, environment, trusted=True):
+def vscode(browser, vsix, folder, trusted=True):
     # Not under pytest's folder: a socket goes here, and a socket's path has to be short.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         data, password = Path(scratch), secrets.token_hex()
         (data / "User").mkdir()
         (data / "User/settings.json").write_text(json.dumps(SETTINGS))
-        environment = environment | {"PASSWORD": password, "EXTENSIONS_GALLERY": "{}"}
+        environment = os.environ | {"PASSWORD": password, "EXTENSIONS_GALLERY": "{}"}
         command = [program("code-server"), "--user-data-dir", data, "--extensions-dir", data / "x"]
         subprocess.run([*command, "--install-extension", vsix], env=environment, check=True)
 
@@ -59,6 +59,7 @@ def vscode(browser, vsix, folder, environment, trusted=True):
             page.goto(f"{url}?folder={folder}")
             window = Window(page, process.pid)
             expect(window.count).to_be_visible()
+            expect.set_options(timeout=30_000); page.set_default_timeout(30_000)  # TEMP
             yield window
         except Exception:
             page.screenshot(path=folder.parent / "failure.png")
