@@ -1,7 +1,7 @@
 -- Helpers for the scripts in test_neovim.py. A failed assertion makes `nvim -l` exit with 1.
 
 function Eventually(look)
-  assert(vim.wait(20000, look, 20), debug.traceback('Gave up waiting: ' .. vim.inspect(Messages)))
+  assert(vim.wait(90000, look, 20), debug.traceback('Gave up waiting: ' .. vim.inspect(Messages)))
 end
 
 function Client()

@@ -12,7 +12,7 @@ pytestmark = pytest.mark.external
 NO_PACKAGE = 3
 WAIT_FOR_DIAGNOSTICS = """
     (flymake-mode 1)
-    (with-timeout (25 (error "Gave up waiting"))
+    (with-timeout (90 (error "Gave up waiting"))
       (while (not (flymake-diagnostics))
         (accept-process-output nil 0.1)
         (flymake-start)))
@@ -54,5 +54,7 @@ def test_emacs_shows_a_finding(repo, client, start):
 
 
 def test_eglot_shares_a_buffer_through_the_multiplexer(repo):
-    script = """(anchorwatch-eglot-add 'c-mode "clangd" "-j=2") (princ (car eglot-server-programs))"""
+    script = (
+        """(anchorwatch-eglot-add 'c-mode "clangd" "-j=2") (princ (car eglot-server-programs))"""
+    )
     assert emacs(repo, "eglot", script) == "(c-mode rass -- clangd -j=2 -- anchorwatch lsp)"

@@ -13,12 +13,7 @@ from playwright.sync_api import expect
 
 from support import CHECKOUT, EXECUTABLE, program
 from support.browser import browser  # noqa: F401
-from support.editors import (
-    anchor_status,
-    declare,
-    eventually,
-    resolutions,
-    shop)
+from support.editors import anchor_status, declare, eventually, resolutions, shop
 from support.vscode import vscode
 
 pytestmark = pytest.mark.external
@@ -61,7 +56,11 @@ def test_main_loop(launch, repo, screenshots):
     declare(
         shop(repo),
         {"name": "no-eval", "statement": "Input is never evaluated", "violation_signal": ["eval"]},
-        {"statement": "One warehouse is enough", "review_after": "2020-01-01"},
+        {
+            "statement": "One warehouse is enough",
+            "review_after": "2026-06-01",
+            "affects": "cache.py",
+        },
     )
     with launch() as code:
         page = code.page
@@ -71,13 +70,15 @@ def test_main_loop(launch, repo, screenshots):
         expect(page.locator(".statusbar")).to_contain_text("Ln 8, Col 13")
         expect(code.squiggles("error")).to_have_count(2)
         expect(code.hover(8, 14)).to_contain_text("One client for sync and async code")
+        expect(code.hover_card).to_contain_text("Quick Fix")
+        page.mouse.move(900, 550)
         page.screenshot(path=screenshots / "overview.png")
         page.keyboard.press("Escape")
 
         expect(code.actions(8, 14).filter(has_text="Dismiss")).to_be_visible()
         page.screenshot(path=screenshots / "actions.png")
         page.keyboard.press("Escape")
-        code.act(8, 14, "Fix")
+        code.act(8, 14, "Fix: ")
         expect(code.squiggles("error")).to_have_count(1)
         page.keyboard.press("Control+s")
         eventually(lambda: "reply = httpx.get(" in (repo.root / "shop/orders.py").read_text())
@@ -157,12 +158,21 @@ def test_commands(launch, repo, screenshots):
         expect(code.box).to_contain_text("Refunds have negative counts")
         page.screenshot(path=screenshots / "search.png")
         code.pick("Refunds have negative counts")
-        expect(code.lines).to_contain_text("negative")
+        expect(code.lines).to_contain_text("shop/orders.py::total")
+        code.command("View: Close All Editors")
+
+        code.open("orders.py")
+        page.locator(".codelens-decoration a").first.click()
+        expect(code.webview().locator("body")).to_contain_text("History of fetch_order")
         code.command("View: Close All Editors")
 
         code.command("Anchorwatch: Show the Report")
         expect(code.webview().locator("body")).to_contain_text("HTTP goes through httpx")
         page.screenshot(path=screenshots / "report.png")
+
+        repo.write({".vscode/settings.json": '{"anchorwatch.severity.hard": "warning"}'})
+        code.open("orders.py")
+        expect(code.squiggles("warning")).to_have_count(4)
 
         code.command("MCP: List Servers")
         code.pick("Anchorwatch")
@@ -184,13 +194,18 @@ def test_bad_input(launch, repo, screenshots):
         code.open("job.py")
         expect(code.squiggles("warning")).to_have_count(2)
         for line, column in (1, 9), (4, 6):  # the anchor's text, then the commit's
-            expect(code.hover(line, column).locator(".rendered-markdown").first).to_be_visible()
-            expect(code.hover_card).to_contain_text(MARKUP)
+            expect(code.hover(line, column)).to_contain_text(MARKUP)
             assert live_markup.count() == 0
             page.keyboard.press("Escape")
 
-        # The server's answer quotes a file's name, and a notification would make a link of it.
+        # A prompt quotes the files that a term would flag, and prompts make links.
         repo.write({"[run](command:help).py": "import pickle\n"})
+        code.command("Anchorwatch: Declare an Anchor")
+        code.answer("Which term", "pickle")
+        expect(code.box).to_contain_text("(command:help).py:1")
+        assert live_markup.count() == 0
+        page.keyboard.press("Escape")
+
         code.act(5, 13, "Dismiss")
         expect(code.box).to_contain_text("Why is this finding false")
         call_over_mcp(

@@ -21,6 +21,7 @@ SETTINGS = {
     "workbench.startupEditor": "none",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.tips.enabled": False,
+    "editor.hover.above": False,
     "editor.minimap.enabled": False,
     "editor.fontFamily": "DejaVu Sans Mono",
     "extensions.ignoreRecommendations": True,
@@ -48,7 +49,7 @@ def vscode(browser, vsix, folder, trusted=True):
             process = subprocess.Popen(
                 command, env=environment, stdout=output, stderr=output, start_new_session=True
             )
-        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        page = browser.new_page(viewport={"width": 1280, "height": 600})
         try:
             listening = re.compile(r"listening on (http://127\S+)")
             url = eventually(lambda: listening.search(log.read_text()), log.read_text)[1]
@@ -59,7 +60,6 @@ def vscode(browser, vsix, folder, trusted=True):
             page.goto(f"{url}?folder={folder}")
             window = Window(page, process.pid)
             expect(window.count).to_be_visible()
-            expect.set_options(timeout=30_000); page.set_default_timeout(30_000)  # TEMP
             yield window
         except Exception:
             page.screenshot(path=folder.parent / "failure.png")
@@ -118,7 +118,8 @@ class Window:
     def hover(self, line, column):
         self.go_to(line, column)
         self.command("Show or Focus Hover")
-        return self.hover_card
+        # The server's part: the card repeats the diagnostics too.
+        return self.hover_card.locator(".markdown-hover").first
 
     def actions(self, line, column):
         self.go_to(line, column)

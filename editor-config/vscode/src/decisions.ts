@@ -72,7 +72,7 @@ function stateRows(project: ProjectStatus): Row[] {
     const anchors = (project.anchors ?? []).filter((anchor) => anchor.state === state);
     return new Row(STATES[state].title, {
       id: `${project.root}\0${state}`,
-      description: String(project.counts[state]),
+      description: count(project.counts[state], state === "review" ? "item" : "anchor"),
       iconPath: icon(STATES[state].icon, STATES[state].color),
       collapsibleState: state === "unchecked" && states.length > 1 ? Collapsed : Expanded,
       children: () => [
@@ -95,34 +95,44 @@ function proposalRows(project: ProjectStatus): Row[] {
 }
 
 function anchorRow(project: ProjectStatus, anchor: AnchorStatus): Row {
-  const id = `${project.root}\0${anchor.state}\0${anchor.anchor_id}`;
   const findings = anchor.findings ?? [];
   const facts = [anchor.anchor_id, anchor.gate, anchor.reason].filter(Boolean).join(" · ");
-  const isUnfolded = anchor.state === "drift" && findings.length <= MAX_FINDINGS_UNFOLDED;
+  const isPressing = anchor.state === "drift" || anchor.state === "review";
+  const isUnfolded = isPressing && findings.length <= MAX_FINDINGS_UNFOLDED;
+  // A row of its own: beside the statement it would be cut off. For drift the findings say it all.
+  const reason = anchor.state === "drift" ? undefined : anchor.reason;
   const unlisted = anchor.finding_count - findings.length;
   return new Row(anchor.statement, {
-    id,
-    description: findings.length ? anchor.finding_count.toLocaleString("en") : anchor.reason,
+    id: [project.root, anchor.state, anchor.anchor_id].join("\0"),
+    description: findings.length ? anchor.finding_count.toLocaleString("en") : "",
     tooltip: [anchor.statement, anchor.rationale, facts].filter(Boolean).join("\n\n"),
     iconPath: icon(anchor.gate === "hard" ? "lock" : "law"),
     contextValue: `anchor.${anchor.state}`,
     target: { uri: vscode.Uri.file(project.root).toString(), anchor: anchor.anchor_id },
-    collapsibleState: findings.length ? (isUnfolded ? Expanded : Collapsed) : None,
+    collapsibleState: findings.length || reason ? (isUnfolded ? Expanded : Collapsed) : None,
     children: () => [
-      ...[...Map.groupBy(findings, (finding) => finding.path)].map(([file, inFile]) => {
-        const uri = vscode.Uri.file(path.join(project.root, file));
-        const folder = path.posix.dirname(file);
-        return new Row(path.posix.basename(file), {
-          id: `${id}\0${file}`,
-          description: folder === "." ? "" : folder,
-          resourceUri: uri,
-          iconPath: vscode.ThemeIcon.File,
-          collapsibleState: findings.length <= MAX_FINDINGS_UNFOLDED ? Expanded : Collapsed,
-          children: () => inFile.map((finding) => findingRow(uri, anchor, finding)),
-        });
-      }),
-      ...(unlisted > 0 ? [new Row(`${count(unlisted, "more finding")}: run anchorwatch check`, {})] : []),
+      ...(reason ? [new Row("", { description: reason, tooltip: reason })] : []),
+      ...fileRows(project, anchor),
+      ...(unlisted > 0
+        ? [new Row(`${count(unlisted, "more finding")}: run anchorwatch check`, {})]
+        : []),
     ],
+  });
+}
+
+function fileRows(project: ProjectStatus, anchor: AnchorStatus): Row[] {
+  const findings = anchor.findings ?? [];
+  return [...Map.groupBy(findings, (finding) => finding.path)].map(([file, inFile]) => {
+    const uri = vscode.Uri.file(path.join(project.root, file));
+    const folder = path.posix.dirname(file);
+    return new Row(path.posix.basename(file), {
+      id: [project.root, anchor.state, anchor.anchor_id, file].join("\0"),
+      description: folder === "." ? "" : folder,
+      resourceUri: uri,
+      iconPath: vscode.ThemeIcon.File,
+      collapsibleState: findings.length <= MAX_FINDINGS_UNFOLDED ? Expanded : Collapsed,
+      children: () => inFile.map((finding) => findingRow(uri, anchor, finding)),
+    });
   });
 }
 

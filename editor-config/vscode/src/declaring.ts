@@ -33,12 +33,17 @@ export async function declareFromSelection(server: Server): Promise<void> {
     isRequired: true,
   });
   const { gate } = await choose(title, "What happens when an agent adds it?", GATES);
-  const declared = await submit({ title, prompt: "Why? The reason is shown with each finding." }, (rationale) => {
-    const fields = { kind: "prohibition", statement, rationale, gate, violation_signal: [term] };
-    return server.execute<Declared>("anchorwatch.declare", { uri, fields });
-  });
+  const declared = await submit(
+    { title, prompt: "Why? The reason is shown with each finding." },
+    (rationale) => {
+      const fields = { kind: "prohibition", statement, rationale, gate, violation_signal: [term] };
+      return server.execute<Declared>("anchorwatch.declare", { uri, fields });
+    },
+  );
   const outcome = `Declared ${declared.anchor_id}. It flags ${count(declared.finding_count, "place")}.`;
-  void vscode.window.showInformationMessage(inert([outcome, ...(declared.warnings ?? [])].join(" ")));
+  void vscode.window.showInformationMessage(
+    inert([outcome, ...(declared.warnings ?? [])].join(" ")),
+  );
 }
 
 /** The selection, or else the word at the cursor. */

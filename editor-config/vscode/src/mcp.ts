@@ -17,7 +17,9 @@ export function offerMcpServer(server: Server): vscode.Disposable {
         if (!server.executable || !vscode.workspace.getConfiguration("anchorwatch").get("mcp")) {
           return [];
         }
-        const definition = new vscode.McpStdioServerDefinition("Anchorwatch", server.executable, ["mcp"]);
+        const definition = new vscode.McpStdioServerDefinition("Anchorwatch", server.executable, [
+          "mcp",
+        ]);
         definition.cwd = vscode.workspace.workspaceFolders?.[0]?.uri;
         return [definition];
       },

@@ -33,15 +33,22 @@ export async function searchMemory(server: Server, pages: Pages): Promise<void> 
     memory,
   }));
   const { memory, detail } = await choose(title, "Choose one to read all of it", items);
-  await pages.showText(`Memory ${memory.id}.txt`, [...paragraphs(memory.content), detail].join("\n\n"));
+  await pages.showText(
+    `Memory ${memory.id}.txt`,
+    [...paragraphs(memory.content), detail].join("\n\n"),
+  );
 }
 
 /** A memory is text, or a JSON object whose title or `what` leads. */
 function paragraphs(content: string): string[] {
   try {
-    const { title, what, ...rest } = content.startsWith("{") ? JSON.parse(content) : { what: content };
+    const { title, what, ...rest } = content.startsWith("{")
+      ? JSON.parse(content)
+      : { what: content };
     const show = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
-    const fields = Object.entries(rest).map(([name, value]) => `${name}: ${[value].flat().map(show).join(", ")}`);
+    const fields = Object.entries(rest).map(
+      ([name, value]) => `${name}: ${[value].flat().map(show).join(", ")}`,
+    );
     return [...[title, what].filter(Boolean).map(show), ...fields];
   } catch {
     return [content];

@@ -13,7 +13,9 @@ export class Pages implements vscode.TextDocumentContentProvider {
   }
 
   provideTextDocumentContent(uri: vscode.Uri): string {
-    return this.texts.get(uri.path) ?? "This page is from an earlier window. Run its command again.";
+    return (
+      this.texts.get(uri.path) ?? "This page is from an earlier window. Run its command again."
+    );
   }
 
   /** Only for Markdown from the server, which has escaped the stored text in it. */
@@ -22,7 +24,9 @@ export class Pages implements vscode.TextDocumentContentProvider {
   }
 
   async showText(name: string, text: string): Promise<void> {
-    await vscode.window.showTextDocument(this.put(name, text), { viewColumn: vscode.ViewColumn.Beside });
+    await vscode.window.showTextDocument(this.put(name, text), {
+      viewColumn: vscode.ViewColumn.Beside,
+    });
   }
 
   private put(name: string, text: string): vscode.Uri {

@@ -16,7 +16,12 @@ export async function showReport(executable: string): Promise<void> {
     "anchorwatch.report",
     "Anchorwatch report",
     vscode.ViewColumn.Active,
-    { enableScripts: true, enableCommandUris: false, enableFindWidget: true, localResourceRoots: [] },
+    {
+      enableScripts: true,
+      enableCommandUris: false,
+      enableFindWidget: true,
+      localResourceRoots: [],
+    },
   );
   panel.webview.html = html;
 }

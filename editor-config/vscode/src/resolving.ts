@@ -32,9 +32,15 @@ export async function supersede(server: Server, status: Status, target: Resoluti
   const names = (target.successors ?? [...statements.keys()]).filter((n) => n !== target.anchor);
   const choices = [
     { label: "No successor", description: "Only retire it", name: "" },
-    ...names.map((name) => ({ label: name, description: oneLine(statements.get(name) ?? ""), name })),
+    ...names.map((name) => ({
+      label: name,
+      description: oneLine(statements.get(name) ?? ""),
+      name,
+    })),
   ];
-  const superseded_by = names.length ? (await choose(title, "What replaces it?", choices)).name : "";
+  const superseded_by = names.length
+    ? (await choose(title, "What replaces it?", choices)).name
+    : "";
   const prompt = "Why does it no longer hold? This retires the anchor everywhere.";
   const resolved = await submit({ title, prompt, isRequired: true }, (rationale) =>
     server.execute<Resolved>("anchorwatch.supersede", { ...target, rationale, superseded_by }),

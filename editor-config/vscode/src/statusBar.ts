@@ -27,7 +27,10 @@ function describe(server: Server, status: Status): [text: string, tooltip: strin
     review && `${review} to review`,
     problems && count(problems, "problem"),
   ].filter(Boolean);
-  const anchors = count(status.total((project) => project.anchors?.length ?? 0), "anchor");
+  const anchors = count(
+    status.total((project) => project.anchors?.length ?? 0),
+    "anchor",
+  );
   const tooltip = `Anchorwatch: ${anchors}, ${count(drifting, "drifting finding")}`;
   return [`$(law) ${parts.join(", ") || anchors}`, tooltip];
 }
