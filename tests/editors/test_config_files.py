@@ -1,4 +1,4 @@
-"""The set-ups parse, and agree with the product. Lua and Lisp are parsed by their editors' tests."""
+"""The set-ups parse, and agree with the product. Neovim and Emacs parse their own."""
 
 import json
 import re

@@ -54,7 +54,5 @@ def test_emacs_shows_a_finding(repo, client, start):
 
 
 def test_eglot_shares_a_buffer_through_the_multiplexer(repo):
-    script = (
-        """(anchorwatch-eglot-add 'c-mode "clangd" "-j=2") (princ (car eglot-server-programs))"""
-    )
-    assert emacs(repo, "eglot", script) == "(c-mode rass -- clangd -j=2 -- anchorwatch lsp)"
+    script = """(anchorwatch-eglot-add 'c-mode "ccls" "-v") (princ (car eglot-server-programs))"""
+    assert emacs(repo, "eglot", script) == "(c-mode rass -- ccls -v -- anchorwatch lsp)"

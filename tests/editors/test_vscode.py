@@ -57,7 +57,7 @@ def test_main_loop(launch, repo, screenshots):
         shop(repo),
         {"name": "no-eval", "statement": "Input is never evaluated", "violation_signal": ["eval"]},
         {
-            "statement": "One warehouse is enough",
+            "statement": "One cache is enough",
             "review_after": "2026-06-01",
             "affects": "cache.py",
         },

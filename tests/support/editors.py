@@ -66,7 +66,7 @@ def with_anchorwatch_on_path():
 
 
 def eventually(look, explain=lambda: ""):
-    """The first true answer of `look`. An editor tells a test nothing, so the test keeps looking."""
+    """The first true answer of `look`. An editor tells a test nothing, so it keeps looking."""
     deadline = time.monotonic() + 90
     while not (seen := look()):
         assert time.monotonic() < deadline, f"Gave up waiting.\n{explain()}"

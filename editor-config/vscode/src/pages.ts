@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 
 const SCHEME = "anchorwatch";
@@ -5,8 +6,6 @@ const SCHEME = "anchorwatch";
 /** Read-only documents that exist only in the editor, so that closing one never asks to save. */
 export class Pages implements vscode.TextDocumentContentProvider {
   private readonly texts = new Map<string, string>();
-  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
-  readonly onDidChange = this.changed.event;
 
   register(): vscode.Disposable {
     return vscode.workspace.registerTextDocumentContentProvider(SCHEME, this);
@@ -14,7 +13,7 @@ export class Pages implements vscode.TextDocumentContentProvider {
 
   provideTextDocumentContent(uri: vscode.Uri): string {
     return (
-      this.texts.get(uri.path) ?? "This page is from an earlier window. Run its command again."
+      this.texts.get(uri.query) ?? "This page is from an earlier window. Run its command again."
     );
   }
 
@@ -29,10 +28,10 @@ export class Pages implements vscode.TextDocumentContentProvider {
     });
   }
 
+  /** A new address each time: VS Code caches a document, and would show the last page again. */
   private put(name: string, text: string): vscode.Uri {
-    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}` });
-    this.texts.set(uri.path, text);
-    this.changed.fire(uri);
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query: randomUUID() });
+    this.texts.set(uri.query, text);
     return uri;
   }
 }
