@@ -11,9 +11,9 @@ from functools import partial
 import pytest
 from playwright.sync_api import expect
 
-from support import CHECKOUT, EXECUTABLE, program
+from support import CHECKOUT, EXECUTABLE, Repo, program
 from support.browser import browser  # noqa: F401
-from support.editors import anchor_status, declare, eventually, resolutions, shop
+from support.editors import NO_PICKLE, anchor_status, declare, eventually, resolutions, shop
 from support.vscode import vscode
 
 pytestmark = pytest.mark.external
@@ -124,7 +124,8 @@ def test_main_loop(launch, repo, screenshots):
 
 
 def test_commands(launch, repo, screenshots):
-    shop(repo)
+    shop(repo).write({".vscode/settings.json": "{}"})
+    declare(Repo.create(repo.root.parent / "billing", {"bill.py": ""}), NO_PICKLE)
     with launch() as code:
         page = code.page
         expect(code.count).to_have_text("3 drifting")
@@ -169,6 +170,8 @@ def test_commands(launch, repo, screenshots):
         code.command("Anchorwatch: Show the Report")
         expect(code.webview().locator("body")).to_contain_text("HTTP goes through httpx")
         page.screenshot(path=screenshots / "report.png")
+        code.webview().get_by_role("link", name="billing").click()
+        expect(code.webview().get_by_role("heading", name="billing")).to_be_visible()
 
         repo.write({".vscode/settings.json": '{"anchorwatch.severity.hard": "warning"}'})
         code.open("orders.py")
