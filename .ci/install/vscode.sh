@@ -10,7 +10,9 @@ exec "$prefix/bin/node" "$prefix/share/code-server/out/node/entry.js" "$@"
 LAUNCHER
 chmod +x .tools/bin/code-server
 
-if ! command -v tmux >/dev/null; then
+# Without the font, the state in a hover is an empty box in the screenshots.
+if ! dpkg -s tmux fonts-noto-color-emoji >/dev/null 2>&1; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends tmux
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        tmux fonts-noto-color-emoji
 fi

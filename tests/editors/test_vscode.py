@@ -53,15 +53,10 @@ def call_over_mcp(repo, tool, **arguments):
 
 
 def test_main_loop(launch, repo, screenshots):
-    declare(
-        shop(repo),
-        {"name": "no-eval", "statement": "Input is never evaluated", "violation_signal": ["eval"]},
-        {
-            "statement": "One cache is enough",
-            "review_after": "2026-06-01",
-            "affects": "cache.py",
-        },
-    )
+    no_eval = {"name": "no-eval", "statement": "Input is never evaluated"}
+    declare(shop(repo), no_eval | {"violation_signal": ["eval"]})
+    overdue = "{name: one-cache, statement: One cache is enough, review_after: 2026-06-01}"
+    repo.write({".anchorwatch/anchors.yaml": f"anchors: [{overdue}]"})
     with launch() as code:
         page = code.page
         expect(code.count).to_have_text("3 drifting, 1 to review")
@@ -102,7 +97,7 @@ def test_main_loop(launch, repo, screenshots):
         expect(code.squiggles("warning")).to_have_count(0)
         [dismissed] = resolutions(repo, "no-pickle", "dismiss")
         assert dismissed.rationale == "It only reads our own files"
-        code.toasts.locator(".monaco-list-row", has_text="Dismissed").get_by_text("Undo").click()
+        code.act(2, 9, "Reopen")
         expect(code.squiggles("warning")).to_have_count(1)
         code.row("2: import pickle").hover()
         code.row("2: import pickle").get_by_role("button", name="Dismiss").click()

@@ -49,7 +49,7 @@ def vscode(browser, vsix, folder, trusted=True):
             process = subprocess.Popen(
                 command, env=environment, stdout=output, stderr=output, start_new_session=True
             )
-        page = browser.new_page(viewport={"width": 1280, "height": 600})
+        page = browser.new_page(viewport={"width": 1366, "height": 600})
         try:
             listening = re.compile(r"listening on (http://127\S+)")
             url = eventually(lambda: listening.search(log.read_text()), log.read_text)[1]

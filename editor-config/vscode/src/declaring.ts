@@ -3,7 +3,7 @@ import { currentUri } from "./places";
 import { ask, choose, submit } from "./prompts";
 import type { Declared } from "./protocol";
 import type { Server } from "./server";
-import { count, inert, oneLine } from "./text";
+import { count, oneLine } from "./text";
 
 const GATES = [
   { label: "Warn", description: "Agents are told, and go on", gate: "soft" },
@@ -33,17 +33,10 @@ export async function declareFromSelection(server: Server): Promise<void> {
     isRequired: true,
   });
   const { gate } = await choose(title, "What happens when an agent adds it?", GATES);
-  const declared = await submit(
-    { title, prompt: "Why? The reason is shown with each finding." },
-    (rationale) => {
-      const fields = { kind: "prohibition", statement, rationale, gate, violation_signal: [term] };
-      return server.execute<Declared>("anchorwatch.declare", { uri, fields });
-    },
-  );
-  const outcome = `Declared ${declared.anchor_id}. It flags ${count(declared.finding_count, "place")}.`;
-  void vscode.window.showInformationMessage(
-    inert([outcome, ...(declared.warnings ?? [])].join(" ")),
-  );
+  await submit({ title, prompt: "Why? The reason is shown with each finding." }, (rationale) => {
+    const fields = { kind: "prohibition", statement, rationale, gate, violation_signal: [term] };
+    return server.execute("anchorwatch.declare", { uri, fields });
+  });
 }
 
 /** The selection, or else the word at the cursor. */

@@ -39,15 +39,8 @@ export interface ProjectStatus {
 }
 
 export interface Declared {
-  anchor_id: string;
   finding_count: number;
   findings?: Finding[];
-  warnings?: string[];
-}
-
-export interface Resolved {
-  message: string;
-  resolution_id: string;
 }
 
 export interface Recalled {

@@ -2,27 +2,25 @@
 
 import * as vscode from "vscode";
 import { ask, choose, submit } from "./prompts";
-import type { Resolution, Resolved } from "./protocol";
+import type { Resolution } from "./protocol";
 import type { Server } from "./server";
 import type { Status } from "./status";
-import { inert, oneLine } from "./text";
+import { oneLine } from "./text";
 
 export async function acknowledge(server: Server, target: Resolution): Promise<void> {
   const title = `Acknowledge ${target.anchor}`;
   const rationale = await ask({ title, prompt: "Why can it stay for now?" });
   const prompt = "Until when? A date (YYYY-MM-DD) or a period (2w, 30d, 6m).";
-  const resolved = await submit({ title, prompt, value: "30d", isRequired: true }, (review_after) =>
-    server.execute<Resolved>("anchorwatch.acknowledge", { ...target, rationale, review_after }),
+  await submit({ title, prompt, value: "30d", isRequired: true }, (review_after) =>
+    server.execute("anchorwatch.acknowledge", { ...target, rationale, review_after }),
   );
-  void offerUndo(target, resolved);
 }
 
 export async function dismiss(server: Server, target: Resolution): Promise<void> {
   const prompt = target.finding ? "Why is this finding false?" : "Why are all its findings false?";
-  const resolved = await submit({ title: `Dismiss ${target.anchor}`, prompt }, (rationale) =>
-    server.execute<Resolved>("anchorwatch.dismiss", { ...target, rationale }),
+  await submit({ title: `Dismiss ${target.anchor}`, prompt }, (rationale) =>
+    server.execute("anchorwatch.dismiss", { ...target, rationale }),
   );
-  void offerUndo(target, resolved);
 }
 
 export async function supersede(server: Server, status: Status, target: Resolution): Promise<void> {
@@ -42,15 +40,7 @@ export async function supersede(server: Server, status: Status, target: Resoluti
     ? (await choose(title, "What replaces it?", choices)).name
     : "";
   const prompt = "Why does it no longer hold? This retires the anchor everywhere.";
-  const resolved = await submit({ title, prompt, isRequired: true }, (rationale) =>
-    server.execute<Resolved>("anchorwatch.supersede", { ...target, rationale, superseded_by }),
+  await submit({ title, prompt, isRequired: true }, (rationale) =>
+    server.execute("anchorwatch.supersede", { ...target, rationale, superseded_by }),
   );
-  void offerUndo(target, resolved);
-}
-
-async function offerUndo({ uri, anchor }: Resolution, resolved: Resolved): Promise<void> {
-  if (await vscode.window.showInformationMessage(inert(resolved.message), "Undo")) {
-    const entry: Resolution = { uri, anchor, finding: resolved.resolution_id };
-    await vscode.commands.executeCommand("anchorwatch.reopen", entry);
-  }
 }

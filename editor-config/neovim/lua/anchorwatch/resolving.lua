@@ -8,9 +8,7 @@ local function send(action, command, context, answers)
   local argument = vim.tbl_extend('force', command.arguments[1], answers)
   local client = vim.lsp.get_client_by_id(context.client_id) or server.client()
   if client then
-    server.execute(client, action, argument, function(resolved)
-      vim.notify(resolved.message)
-    end)
+    server.execute(client, action, argument)
   end
 end
 
