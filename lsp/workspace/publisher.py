@@ -19,8 +19,10 @@ _FILES_BETWEEN_KEYSTROKES = 5
 class Publisher:
     def __init__(self, client: Client, views: dict[str, ProjectView]) -> None:
         self._client, self._views = client, views
-        self._open: dict[str, tuple[int | None, Placed]] = {}  # what each URI was last sent
+        # What each URI was last sent, and under which severities.
+        self._open: dict[str, tuple[int | None, Placed, dict[str, int]]] = {}
         self._closed: dict[str, Placed] = {}
+        self._closed_severity: dict[str, int] = {}
         self._refreshing: set[str] = set()
         self._turn = asyncio.Lock()
 
@@ -63,7 +65,8 @@ class Publisher:
         return Path(file).as_uri()
 
     def publish(self, view: ProjectView, buffer: Buffer) -> None:
-        last, now = self._open.get(buffer.uri), (buffer.version, self.placed(view, buffer))
+        last = self._open.get(buffer.uri)
+        now = buffer.version, self.placed(view, buffer), self._client.settings.severity
         if now == last:
             return
         self._open[buffer.uri] = now
@@ -103,9 +106,9 @@ class Publisher:
         async with self._turn:
             files = self.closed_files()
             gone = {uri: ("", "", Placed()) for uri in self._closed if uri not in files}
-            changed = [
-                item for item in (files | gone).items() if item[1][2] != self._closed.get(item[0])
-            ]
+            sent = self._closed if self._closed_severity == self._client.settings.severity else {}
+            self._closed_severity = self._client.settings.severity
+            changed = [item for item in (files | gone).items() if item[1][2] != sent.get(item[0])]
             for count, (uri, (root, path, placed)) in enumerate(changed, 1):
                 view = self._views.get(root)
                 if view and any(buffer.path == path for buffer in view.buffers.values()):
