@@ -27,8 +27,10 @@ class Client:
         self.prompts_itself = self._options.get("clientPrompts") is True
         self.wants_status = self._options.get("statusNotifications") is True
         # One that cannot be told to pull again would never see another process's write.
+        # Nor would Neovim 0.12: told to, it pulls the closed files and skips the open ones.
+        is_neovim = params.client_info is not None and params.client_info.name == "Neovim"
         self.pulls_diagnostics = bool(
-            self._options.get("pullDiagnostics") is not False
+            self._options.get("pullDiagnostics", not is_neovim) is not False
             and self.capability("text_document.diagnostic")
             and self.capability("workspace.diagnostics.refresh_support")
         )

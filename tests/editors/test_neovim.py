@@ -80,6 +80,18 @@ def test_a_plain_client_sees_what_another_process_declares(neovim):
     )
 
 
+def test_a_changed_severity_reaches_open_and_closed_files(neovim):
+    neovim(
+        PLAIN,
+        """
+        Eventually(function() return #vim.diagnostic.get() == 3 end)
+        local settings = { anchorwatch = { severity = { hard = 'hint', soft = 'hint' } } }
+        Client():notify('workspace/didChangeConfiguration', { settings = settings })
+        Eventually(function() return vim.diagnostic.count()[vim.diagnostic.severity.HINT] == 3 end)
+        """,
+    )
+
+
 def test_the_plugin_asks_for_reasons_dates_and_successors(neovim, repo):
     neovim(
         PLUGIN,

@@ -168,8 +168,9 @@ def test_commands(launch, repo, screenshots):
         code.webview().get_by_role("link", name="billing").click()
         expect(code.webview().get_by_role("heading", name="billing")).to_be_visible()
 
-        repo.write({".vscode/settings.json": '{"anchorwatch.severity.hard": "warning"}'})
         code.open("orders.py")
+        expect(code.squiggles("error")).to_have_count(4)
+        repo.write({".vscode/settings.json": '{"anchorwatch.severity.hard": "warning"}'})
         expect(code.squiggles("warning")).to_have_count(4)
 
         code.command("MCP: List Servers")

@@ -5,11 +5,7 @@ local resolving = require('anchorwatch.resolving')
 return {
   cmd = { 'anchorwatch', 'lsp' },
   root_markers = { '.git', '.anchorwatch' },
-  init_options = {
-    clientPrompts = true,
-    -- Told to pull again, Neovim 0.12 skips open buffers if the server also reports closed files.
-    pullDiagnostics = false,
-  },
+  init_options = { clientPrompts = true },
   commands = {
     ['anchorwatch.acknowledge'] = resolving.acknowledge,
     ['anchorwatch.dismiss'] = resolving.dismiss,
