@@ -36,7 +36,7 @@ class SourceFile:
         self._tree: Tree | None = None
         self._stale_tree: Tree | None = None
         self._last_place = (0, 1)
-        self._comments: dict[tuple[int, int], list[int]] = {}
+        self._comments: dict[tuple[int, int], tuple[list[int], int]] = {}
 
     @classmethod
     def read(cls, checkout: Checkout, path: str) -> SourceFile:
@@ -132,7 +132,9 @@ class SourceFile:
             return False
         # In half-typed code and in templates, the grammar may take a comment for anything.
         is_lost = root.has_error and (self.statement_at(offset) or root).has_error
-        return not (is_lost and self._in_plain_comment(offset, 0, len(self.data)))
+        return not (
+            is_lost and self._in_plain_comment(offset, self._sound_start(offset), len(self.data))
+        )
 
     def statement_at(self, offset: int) -> Node | None:
         """The innermost statement (or entry of a data file) around an offset."""
@@ -155,12 +157,37 @@ class SourceFile:
     def _in_plain_comment(self, offset: int, start: int, end: int) -> bool:
         if not self.language.comments:
             return False
-        if (start, end) not in self._comments:
+        boundaries, reached = self._comments.get((start, end), ([], start))
+        if reached <= offset:  # The text is read once, and only as far as it is asked about.
             # Strings are matched too, so that a comment's mark inside one is passed over.
             pattern = re.compile(b"(%s)|%s" % (b"|".join(self.language.comments), _QUOTED), re.S)
-            found = pattern.finditer(self.data, start, end)
-            self._comments[start, end] = [edge for one in found if one[1] for edge in one.span()]
-        return _inside(self._comments[start, end], offset)
+            position, reached = reached, end + 1
+            for found in pattern.finditer(self.data, position, end):
+                boundaries += found.span() if found[1] else ()
+                if found.end() > offset:
+                    reached = found.end()
+                    break
+            self._comments[start, end] = boundaries, reached
+        return _inside(boundaries, offset)
+
+    def _sound_start(self, offset: int) -> int:
+        """A place before the offset that is surely in no comment or string."""
+        return self._last_sound_definition if self._last_sound_definition <= offset else 0
+
+    @cached_property
+    def _last_sound_definition(self) -> int:
+        """Where the last definition before the file's first syntax error starts."""
+        start, node = 0, self.tree and self.tree.root_node
+        # Around PHP there is markup, whose comments may hold whole definitions.
+        while node is not None and self.language.name != "php":
+            children, node = node.children, None
+            for child in children:
+                if child.has_error:
+                    node = None if child.is_error else child
+                    break
+                if child.type in self.language.definitions or child.type == "decorated_definition":
+                    start = child.start_byte
+        return start
 
     def _point(self, offset: int) -> tuple[int, int]:
         return self.data.count(b"\n", 0, offset), offset - self.data.rfind(b"\n", 0, offset) - 1

@@ -71,6 +71,12 @@ def parsed_once(path: str, data: bytes) -> SourceFile:
     return source
 
 
+def forget_parses() -> None:
+    """For a process that lives long, when it falls idle."""
+    with _lock:
+        _latest.clear()
+
+
 def _changed_between(path: str, before: bytes, after: bytes) -> list[str]:
     """Compared backwards, since the earlier version is the nearer to the last one parsed."""
     undone = compare(parsed_once(path, before), after)[0]

@@ -152,3 +152,21 @@ def test_an_edit_between_methods_reuses_the_parse_of_the_later_ones(added, gap):
     before, edited = leaves(source), source.edited(at, at, added.encode())
     assert leaves(edited) == before
     assert str(edited.tree.root_node) == str(SourceFile("a.py", edited.data).tree.root_node)
+
+
+def test_half_typed_code_after_sound_definitions_still_tells_comments_from_code():
+    check(
+        "a.py",
+        '''
+        class A:
+            def f(self):
+                """pickle"""
+                return "# «pickle»"  # pickle
+
+            def g(self):
+                """pickle"""
+                for «pickle» in "#" + «pickle»  # pickle
+                x = «pickle»(  # pickle
+        ''',
+    )
+    check("a.js", "function f() { /* pickle */ }\nfunction g() { if («pickle» // pickle\n/* pickle")
