@@ -5,6 +5,7 @@ import time
 from anchorwatch.source.errors import BadInput
 
 DAY = 86400
+_INSTANT = 1e-6
 _UNIT_SECONDS = {"h": 3600, "d": DAY, "w": 7 * DAY, "m": 30 * DAY, "y": 365 * DAY}
 
 
@@ -24,19 +25,41 @@ def parse_period(text: str) -> int | None:
 
 
 def parse_time(value: object, field: str, future: bool = False) -> float:
-    """Read a date, a time, Unix seconds, or a period from now (back, or ahead with `future`)."""
+    """The first moment of what `parse_span` reads."""
+    return parse_span(value, field, future)[0]
+
+
+def parse_span(value: object, field: str, future: bool = False) -> tuple[float, float]:
+    """When a written time starts, and the first moment after it, as precisely as it was written.
+
+    It is a year, a month, a date, a time, Unix seconds or milliseconds, `now`, `today`, or a
+    period from now (back, or ahead with `future`).
+    """
     from datetime import UTC, datetime
 
-    text = str(value).strip()
-    if (period := parse_period(text)) is not None:
-        return time.time() + (period if future else -period)
+    text, now = str(value).strip(), time.time()
+    if (period := 0 if text.lower() == "now" else parse_period(text)) is not None:
+        start = now + (period if future else -period)
+        return start, start + _INSTANT
     if text.isdecimal() and len(text) in (9, 10):  # a date without dashes has eight digits
-        return float(text)
+        return float(text), float(text) + 1
+    if text.isdecimal() and len(text) in (12, 13, 14):
+        return int(text) / 1000, (int(text) + 1) / 1000
+    text = iso_date(now) if text.lower() == "today" else text
+    is_year, is_month = len(text) == len("2027"), len(text) == len("2027-03") and text[4] == "-"
     try:
-        moment = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(text + ("-01-01" if is_year else "-01" * is_month))
     except ValueError:
         raise BadInput(
             f"{field} is not a date: {text[:60]!r}.",
             "Send a date (2027-03-01), a time (2027-03-01T09:30:00Z) or a period (30d, 2w, 6m).",
         ) from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    start = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if is_year or is_month:
+        from calendar import monthrange
+
+        months = range(1, 13) if is_year else [moment.month]
+        return start, start + DAY * sum(monthrange(moment.year, month)[1] for month in months)
+    if len(text) <= len("2027-03-01"):
+        return start, start + DAY
+    return start, start + (_INSTANT if "." in text else 1)

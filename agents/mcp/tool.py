@@ -64,6 +64,8 @@ class Field:
         if self.type == "array" and (isinstance(value, list) or not exact):
             items = value if isinstance(value, list) else [value]
             return [Field(self.items).convert(f"Each item of {name}", one, exact) for one in items]
+        if self.type == "boolean" and not exact and value in (0, 1):
+            value = bool(value)
         if self.type == "integer" and isinstance(value, float) and value.is_integer():
             value = int(value)
         if type(value) not in _PYTHON_TYPES[self.type]:

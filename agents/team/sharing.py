@@ -7,6 +7,7 @@ from typing import Any
 
 from anchorwatch.agents.team.client import Brain, BrainError, Call
 from anchorwatch.agents.team.connections import brain_of, required_brain
+from anchorwatch.memory.facts.indexing import MEMORY_REFERENCE
 from anchorwatch.memory.memories.content import content_fields, texts_in
 from anchorwatch.memory.memories.drafts import Draft, draft_row
 from anchorwatch.memory.memories.remembering import remember
@@ -22,6 +23,7 @@ TEAM = "team"
 # A brain's ids are marked, or `forget` with one of them would delete some local memory.
 _MARK = f"{TEAM}:"
 _ID_FIELDS = ("id", "memory_id", "superseded_by")
+_ID_LISTS = ("cites", "restated_by", "summarizes")
 _HIT_FIELDS = {"id": int, "layer": str, "content": str, "when": str, "match_reasons": list}
 
 
@@ -52,6 +54,8 @@ def recall_with_team(project: Project, query: Query) -> Recalled:
         theirs = Recalled([], note=f"{error} These are local memories only.")
     hits = [hit for pair in zip_longest(own.memories, theirs.memories) for hit in pair if hit]
     has_more = len(hits) > end or (len(hits) == end and (own.next_offset or theirs.next_offset))
+    if theirs.next_offset and not has_more:
+        theirs.note = 'The brain has more: page through them with scope "team".'
     note = f"{theirs.note} {own.note}".strip()
     page = Recalled(hits[query.offset : end], end if has_more else None, note)
     page = within_budget(page, query.offset, query.max_tokens)
@@ -114,7 +118,7 @@ def _marked(value: Any, key: str = "") -> Any:
     if isinstance(value, dict):
         return {name: _marked(item, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [_marked(item, "id" if key in ("cites", "restated_by") else "") for item in value]
+        return [_marked(item, "id" if key in _ID_LISTS else "") for item in value]
     return f"{_MARK}{value}" if key in _ID_FIELDS and value else value
 
 
@@ -145,7 +149,7 @@ def _as_sent(row: dict[str, Any]) -> str:
             raise BadInput("A team memory can supersede only a team memory.", hint)
     if "evidence_refs" in fields:
         sent["evidence_refs"] = [
-            team_id(one) or (f"local:{one}" if one.removeprefix("memory:").isdecimal() else one)
+            team_id(one) or (f"local:{one}" if MEMORY_REFERENCE.fullmatch(one) else one)
             for one in texts_in(fields["evidence_refs"])
         ]
     return str(row["content"]) if sent == fields else json.dumps(sent, ensure_ascii=False)

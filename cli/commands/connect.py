@@ -6,9 +6,10 @@ import click
 from anchorwatch.cli.output import current_project, json_option, print_json, styled
 
 _TOKEN_VARIABLE = "ANCHORWATCH_TOKEN"
+_HOW_TO_GIVE = f"Give the token on standard input, or in {_TOKEN_VARIABLE}."
 
 
-@click.command("connect")
+@click.command("connect", context_settings={"allow_extra_args": True})
 @click.argument("url", required=False)
 @click.option("--all", "everywhere", is_flag=True, help="For every project without its own brain.")
 @click.option("--remove", is_flag=True, help="Disconnect, and delete the token.")
@@ -24,6 +25,8 @@ def command(
     """
     from anchorwatch.agents.team import connections
 
+    if click.get_current_context().args:  # click's own error would repeat it into a log
+        raise click.UsageError(_HOW_TO_GIVE + " One that was in a command line is best revoked.")
     project = None if everywhere else current_project()
     if remove:
         if url:
@@ -57,4 +60,4 @@ def _read_token() -> str:
         return str(click.prompt("Token", hide_input=True, err=True)).strip()
     if token := sys.stdin.buffer.readline(1000).decode("utf-8-sig", "replace").strip():
         return token
-    raise click.UsageError(f"Give the token on standard input, or in {_TOKEN_VARIABLE}.")
+    raise click.UsageError(_HOW_TO_GIVE)

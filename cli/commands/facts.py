@@ -33,7 +33,8 @@ def command(scope: str, actor: str | None, as_json: bool, **options: Any) -> Non
         print_json(answer)
         return
     for fact in answer.facts:
-        period = f"{fact['valid_from'][:10]} to {(fact.get('valid_to') or 'now')[:10]}"
+        start, end = fact["valid_from"][:10], (fact.get("valid_to") or "")[:10]
+        period = f"{start} to {end}" if end else f"from {start}"
         statement = styled(f"{fact['subject']} · {fact['predicate']} · {fact['object']}")
         details = styled(f"{period} · {fact['actor']} · memory {fact['id']}", dim=True)
         click.echo(f"{statement}  {details}")

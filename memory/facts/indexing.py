@@ -9,7 +9,7 @@ from anchorwatch.memory.memories.content import content_fields, texts_in, triple
 from anchorwatch.memory.store.connection import connect
 
 EVIDENCE_LINK = "cites"
-_MEMORY_REFERENCE = re.compile(r"(?:memory[: ]?)?(\d{1,18})", re.ASCII)
+MEMORY_REFERENCE = re.compile(r"(?:memory[: ]?)?(\d{1,18})", re.ASCII)
 _TOPIC = (
     "SELECT id, object, superseded_by FROM fact CROSS JOIN memory ON id = memory_id"
     " WHERE subject = ?1 AND predicate = ?2 AND project_id IS ?3 AND is_exclusive"
@@ -69,7 +69,7 @@ def withdraw_fact(memory_id: int) -> None:
 def link_evidence(memory_id: int, content: str) -> None:
     """Link a memory to the memories whose ids its `evidence_refs` give."""
     references = texts_in(content_fields(content).get("evidence_refs"))
-    cited = [int(found[1]) for text in references if (found := _MEMORY_REFERENCE.fullmatch(text))]
+    cited = [int(found[1]) for text in references if (found := MEMORY_REFERENCE.fullmatch(text))]
     connect().executemany(
         "INSERT OR IGNORE INTO memory_link SELECT ?1, id, ?2 FROM memory"
         " WHERE id = ?3 AND id != ?1",

@@ -90,6 +90,12 @@ def supersede(old_id: int, new_id: int) -> None:
     if new_id in chain[1:]:
         return
     if not set(chain).isdisjoint(_chain(new_id)):
+        old, new = find_memory(old_id), find_memory(new_id)
+        if new.type == "fact" and new.event_time < old.event_time:
+            raise BadInput(
+                f"This fact starts before fact {old_id}, so it cannot close it.",
+                f"If {old_id} was never true, forget it or correct its content and event_time.",
+            )
         raise BadInput(
             f"Memory {new_id} cannot supersede {old_id}: the chain would be a circle.",
             "Remember the decision as a new memory.",

@@ -4,6 +4,7 @@ from typing import Any
 
 from anchorwatch.memory.memories.content import content_text
 from anchorwatch.memory.memories.words import STOP_WORDS, index_words
+from anchorwatch.memory.recall.query import VALID_TO
 from anchorwatch.memory.store.connection import connect
 
 _SHARED_WORDS = 0.6  # of all the words that either text has
@@ -17,7 +18,11 @@ def exact_repeat(row: dict[str, Any], is_dated: bool) -> int | None:
     found = connect().execute(
         "SELECT id FROM memory INDEXED BY memory_by_fingerprint WHERE fingerprint = :fingerprint"
         " AND project_id IS :project_id AND entity_id IS :entity_id AND layer = :layer"
-        " AND superseded_by IS NULL AND (:outcome IS NULL OR outcome = :outcome)"
+        " AND (:outcome IS NULL OR outcome = :outcome)"
+        # A dated fact that is told again is a repeat, though a later one has closed it.
+        f" AND (superseded_by IS NULL OR (:is_dated AND type = 'fact' AND {VALID_TO} > event_time))"
+        # What is planned for later is news if it holds today.
+        " AND (:is_dated OR type IS NOT 'fact' OR event_time <= :event_time + 1)"
         " AND substr(actor || '/', 1, length(:person)) = :person"
         " AND (NOT :is_dated OR event_time = :event_time) LIMIT 1",
         row | {"is_dated": is_dated, "person": row["actor"].partition("/")[0] + "/"},

@@ -9,6 +9,7 @@ from typing import Any
 
 from anchorwatch.memory.memories.vocabulary import DEFAULT_IMPORTANCE, PIN_IMPORTANCE
 from anchorwatch.memory.projects import Project
+from anchorwatch.memory.recall.query import SUCCESSOR
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.source.times import iso_time
 
@@ -34,7 +35,7 @@ def show_memories(project: Project | None, reasons: dict[int, list[str]]) -> lis
     """The memories with these ids, in the same order, each with its reasons."""
     cursor = connect().execute(
         "SELECT memory.id, layer, content, event_time, entity.name, tags, importance, outcome,"
-        " thread_id, actor, project_id, project.name, superseded_by, archived_at,"
+        f" thread_id, actor, project_id, project.name, {SUCCESSOR}, archived_at,"
         " (SELECT json_group_array(target_id) FROM memory_link"
         "  WHERE memory_id = memory.id AND kind = 'summarizes') FROM memory"
         " LEFT JOIN entity ON entity.id = entity_id LEFT JOIN project ON project.id = project_id"

@@ -10,7 +10,7 @@ from anchorwatch.memory.memories.entities import entity_key
 from anchorwatch.memory.memories.vocabulary import AXES, LAYERS, Choices, choose
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.errors import BadInput
-from anchorwatch.source.times import DAY, parse_period, parse_time
+from anchorwatch.source.times import parse_span, parse_time
 
 SCOPES = ("project", "global", "all")
 DEFAULT_LIMIT = 12
@@ -20,6 +20,8 @@ _RANGES = {"limit": (1, MAX_LIMIT), "offset": (0, 10**9), "max_tokens": (20, 10*
 _MAX_QUERY_LENGTH = 64 * 1024
 _NAMED_VALUES: dict[str, Choices] = {"layer": LAYERS, **AXES}
 VALID_TO = "(SELECT heir.event_time FROM memory AS heir WHERE heir.id = memory.superseded_by)"
+# A fact still holds while the one that will close it lies in the future.
+SUCCESSOR = f"iif(type = 'fact' AND {VALID_TO} > unixepoch() + 1, NULL, superseded_by)"
 _STATE = "iif(superseded_by IS NULL, state, 'superseded')"
 
 
@@ -94,9 +96,9 @@ def condition_of(project: Project | None, query: Query) -> Condition:
     if query.since:
         condition = condition.also("event_time >= ?", parse_time(query.since, "since"))
     if query.until:
-        condition = condition.also("event_time < ?", end_of(query.until, "until"))
+        condition = condition.also("event_time < ?", parse_span(query.until, "until")[1])
     if query.as_of:
-        end = end_of(query.as_of, "as_of")
+        _, end = parse_span(query.as_of, "as_of")
         held = f"event_time < ? AND (superseded_by IS NULL OR {VALID_TO} >= ?)"
         condition = condition.also(held, end, end)
     if query.actor:
@@ -105,11 +107,3 @@ def condition_of(project: Project | None, query: Query) -> Condition:
     if query.thread_id:
         condition = condition.also("thread_id = ?", clean_name("thread_id", query.thread_id))
     return condition
-
-
-def end_of(text: str, field: str) -> float:
-    """The first moment after a date's whole day, or after a time's whole second."""
-    text = text.strip()
-    is_seconds = text.isdecimal() and len(text) > len("20270301")
-    is_date = len(text) <= len("2027-03-01") and parse_period(text) is None and not is_seconds
-    return parse_time(text, field) + (DAY if is_date else 1)

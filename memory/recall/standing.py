@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from anchorwatch.memory.memories.entities import momentum_of
 from anchorwatch.memory.memories.vocabulary import PIN_IMPORTANCE
-from anchorwatch.memory.recall.query import Condition
+from anchorwatch.memory.recall.query import SUCCESSOR, Condition
 from anchorwatch.memory.recall.working import warm
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import writing_lightly
@@ -34,7 +34,7 @@ def settle(scores: dict[int, float], condition: Condition) -> list[int]:
     rows = connect().execute(
         "SELECT id, coalesce(accessed_at, event_time), access_count,"
         " layer = 'caveat' OR importance >= ?, entity_id, archived_at,"
-        " superseded_by OR state = 'superseded'"
+        f" {SUCCESSOR} OR state = 'superseded'"
         " FROM memory WHERE id IN (SELECT value FROM json_each(?))",
         (PIN_IMPORTANCE, json.dumps(list(scores))),
     )
@@ -72,8 +72,8 @@ def mark_accessed(ids: list[int], reader: str = "") -> None:
 def _successors(memory_id: int, condition: Condition) -> list[int]:
     """The rest of a memory's chain in order, as far as it passes the filters."""
     rows = connect().execute(
-        "WITH RECURSIVE chain (link) AS (SELECT superseded_by FROM memory WHERE id = ?"
-        " UNION SELECT superseded_by FROM memory JOIN chain ON id = link)"
+        f"WITH RECURSIVE chain (link) AS (SELECT {SUCCESSOR} FROM memory WHERE id = ?"
+        f" UNION SELECT {SUCCESSOR} FROM memory JOIN chain ON id = link)"
         f" SELECT id FROM chain CROSS JOIN memory ON id = link WHERE {condition.sql}",
         (memory_id, *condition.parameters),
     )

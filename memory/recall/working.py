@@ -9,7 +9,7 @@ from anchorwatch.memory.memories.drafts import clean_name
 from anchorwatch.memory.memories.vocabulary import PIN_IMPORTANCE
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.recall.answer import Recalled, show_memories
-from anchorwatch.memory.recall.query import visible_from
+from anchorwatch.memory.recall.query import SUCCESSOR, visible_from
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import reading
 from anchorwatch.source.times import DAY
@@ -50,7 +50,7 @@ def hot_set(project: Project | None, actor: str) -> dict[int, list[str]]:
     """Pins, then the warmest, each with its reason. A person's set includes their agents'."""
     actor = clean_name("actor", actor).rstrip("/")
     own, now = (actor, f"{actor}/", f"{actor}0"), time.time()
-    where, parameters = visible_from(project).also("superseded_by IS NULL")
+    where, parameters = visible_from(project).also(f"{SUCCESSOR} IS NULL")
     with reading():
         rows = connect().execute(
             f"SELECT id, importance >= {PIN_IMPORTANCE}, max(warm_at) FROM ("

@@ -6,7 +6,7 @@ import pytest
 
 from anchorwatch.agents.team.client import Brain, BrainError
 from anchorwatch.agents.team.connections import checked_url, connect_brain
-from anchorwatch.agents.team.sharing import recall_with_team
+from anchorwatch.agents.team.sharing import labelled, recall_with_team
 from anchorwatch.memory.recall.query import Query
 from anchorwatch.source.errors import BadInput
 from support import Repo
@@ -102,3 +102,21 @@ def test_a_url_that_would_expose_the_token_is_refused(url):
     with pytest.raises(BadInput) as refusal:
         checked_url(url)
     assert "secret" not in str(refusal.value)
+
+
+async def test_the_ids_of_the_two_stores_are_never_mixed(server, repo):
+    token = server.token("ann")
+    connect_brain(repo.project, server.url, token)
+    for text in ("Staging needs the VPN", "Bring a ladder"):
+        server.call("/v1/remember", token, {"text": text, "thread_id": "one"})
+    async with repo.mcp() as agent:
+        lesson = {"what": "Quite unrelated", "evidence_refs": ["memory 1", "memory1", 1]}
+        await agent.call("remember", content=lesson, scope="team")
+        near = await agent.call("recall", related_to="team:1")
+    assert [one["id"] for one in near["memories"]] == ["team:2"]
+    assert labelled(Brain("url", token), {"summarizes": [1]})["summarizes"] == ["team:1"]
+
+
+def test_a_token_in_the_command_line_is_refused_and_not_repeated(repo):
+    refused = repo.run("connect", "https://brain.test", "aw_secret", status=2).stderr
+    assert "standard input" in refused and "aw_secret" not in refused

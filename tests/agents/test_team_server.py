@@ -183,3 +183,24 @@ def test_every_acknowledged_write_survives_a_kill_under_load(tmp_path):
     with server:
         kept = server.call("/v1/recall", token, {"k": 200})["recalled"]
     assert acknowledged.items() <= {(one["id"], one["content"]) for one in kept}
+
+
+def test_a_fact_is_told_by_fields_and_asked_for_in_any_form_of_time(server):
+    for value, when in (("Fly", 1_700_000_000_500), ("Heroku", 1_600_000_000_000)):
+        fields = {"subject": "shop", "predicate": "host", "object": value, "t_event": when}
+        server.call("/v1/remember", server.ann, fields)
+    for as_of in ("1700000000499", "1699999999", "2023-11-15T00:13:19+02:00", "2023-10"):
+        [fact] = server.call(f"/v1/facts?subject=shop&as_of={as_of}", server.ann)["facts"]
+        assert fact["object"] == "Heroku"
+    assert len(server.call("/v1/facts?subject=shop&history=1", server.ann)["facts"]) == 2
+    for as_of, value in ((1_700_000_000_499, "Heroku"), (1_700_000_000_500, "Fly")):
+        [hit] = server.call("/v1/recall", server.ann, {"query": "shop", "as_of": as_of})["recalled"]
+        assert value in hit["content"]
+    refused = server.request("/v1/remember", server.ann, {"subject": "a", "object": "b"})
+    assert (refused.status, "needs predicate" in refused.text) == (400, True)
+
+
+def test_no_path_redirects_and_health_needs_no_token(server):
+    for path in ("/mcp", "/v1/recall"):
+        assert server.request(f"{path}/", server.ann, ROUTES[path]).status == 200
+    assert {server.request(path).status for path in ("/healthz", "/v1/health")} == {200}

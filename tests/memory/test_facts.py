@@ -1,13 +1,17 @@
 import json
 import shutil
 
+import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from anchorwatch.memory.facts.listing import list_facts
 from anchorwatch.memory.memories.editing import pin, update_memory
 from anchorwatch.memory.memories.forgetting import forget
+from anchorwatch.memory.recall.query import Query
+from anchorwatch.memory.recall.recalling import recall
 from anchorwatch.memory.store.connection import disconnect, select_rows
+from anchorwatch.source.errors import BadInput
 from support import Repo
 from support.memories import found, keep
 
@@ -90,3 +94,47 @@ def test_an_import_is_woven_into_the_timeline(repo, home):
     fact("b", "2021-01-01")
     repo.run("import", "all.jsonl")
     assert [held(as_of=f"{year}-06-01") for year in (2020, 2021, 2022)] == [["a"], ["b"], ["c"]]
+
+
+@pytest.mark.parametrize(
+    ("as_of", "value"),
+    [
+        ("2023", "a"),
+        ("2024", "d"),
+        ("2024-02", "c"),
+        ("2024-02-29T12:00:00Z", "c"),
+        ("2024-02-29T12:00:00.250Z", "b"),
+        ("2024-02-29T14:00:00.249+02:00", "a"),
+        ("1709208000", "c"),
+        ("1709208000250", "b"),
+        ("1709208000249", "a"),
+        ("today", "d"),
+        ("now", "d"),
+    ],
+)
+def test_as_of_is_as_precise_as_it_was_written(as_of, value):
+    fact("c", "2024-02-29T12:00:00.750Z"), fact("a", "2023-12-31")
+    fact("d", "2024-03-01"), fact("b", "2024-02-29T12:00:00.250Z")
+    assert held(as_of=as_of) == [value]
+
+
+def test_a_planned_fact_closes_nothing_yet_and_may_come_early():
+    present, _ = fact("Heroku", "2020-01-01"), fact("Fly", "2999-01-01")
+    [hit] = [one for one in recall(None, Query("Heroku")).memories if one["id"] == present]
+    assert (found("Heroku"), hit.get("superseded_by")) == ([present], None)
+    fact("Fly")
+    assert held() == ["Fly"]
+
+
+def test_a_closed_fact_that_is_told_again_is_a_repeat():
+    first = fact("a", "2020-01-01")
+    fact("b", "2021-01-01"), fact("c", "2021-01-01")
+    assert fact("a", "2020-01-01") == first
+    fact("b", "2021-01-01")  # but on one date, the last word counts
+    assert held() == ["b"]
+
+
+def test_a_fact_cannot_close_a_later_one():
+    later = fact("a", "2024-01-01")
+    with pytest.raises(BadInput, match="starts before"):
+        fact("b", "2023-01-01", supersedes_id=later)

@@ -3,7 +3,13 @@
 from typing import Any
 
 from anchorwatch.agents.mcp.tool import Caller, Field, Tool
-from anchorwatch.agents.team.sharing import TEAM, is_team, recall_with_team, remember_for_team
+from anchorwatch.agents.team.sharing import (
+    TEAM,
+    is_team,
+    recall_with_team,
+    remember_for_team,
+    team_id,
+)
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.editing import update_memory
 from anchorwatch.memory.memories.entities import list_entities
@@ -35,7 +41,16 @@ def _remember(
     return remember(project, draft, caller.actor, scope=scope, force=force, by_meaning=True)
 
 
+class _AnyId(Field):
+    """A local id, or a brain's as recall shows it."""
+
+    def convert(self, name: str, value: Any, exact: bool = False) -> Any:
+        return value if team_id(value) else super().convert(name, value, exact)
+
+
 def _recall(caller: Caller, **arguments: Any) -> Recalled:
+    if number := team_id(arguments.get("related_to")):
+        arguments |= {"related_to": number, "scope": TEAM}
     return recall_with_team(caller.project(), Query(**arguments, reader=caller.actor))
 
 
@@ -96,7 +111,7 @@ TOOLS = [
             "until": _TEXT,
             "as_of": Field("string", "What held on this date"),
             "actor": Field("string", "Prefix"),
-            "related_to": Field("integer", "This id's neighbours; for team:ID, add scope team"),
+            "related_to": _AnyId("integer", "This id's neighbours; for team:ID, add scope team"),
             "thread_id": _TEXT,
             "scope": Field("string", choices=(*SCOPES, TEAM)),
             "max_tokens": _INTEGER,

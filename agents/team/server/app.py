@@ -32,6 +32,7 @@ from anchorwatch.source.errors import AnchorwatchError, BadInput, NotFound, Stor
 
 MAX_BODY_BYTES = 128 * 1024  # a memory of 16 KB fits with every character escaped
 HEALTH_PATH = "/health"
+_HEALTH_PATHS = (HEALTH_PATH, "/healthz", "/v1/health")
 # Ranking holds the index, so more readers would only wait. One writer never meets a lock, and
 # a burst of writes leaves the readers their threads.
 _READERS, _WRITERS = 3, 1
@@ -62,7 +63,7 @@ class Brain:
             server, json_response=True, stateless=True, max_request_body_size=MAX_BODY_BYTES
         )
         routes = [
-            Route(HEALTH_PATH, _health),
+            *(Route(path, _health) for path in _HEALTH_PATHS),
             Route("/mcp", StreamableHTTPASGIApp(sessions)),
             *(self._route(tool, "POST") for tool in POSTED),
             *(self._route(tool, "GET") for tool in FETCHED),
@@ -78,9 +79,11 @@ class Brain:
         async def guard(scope: Scope, receive: Receive, send: Send) -> None:
             try:
                 if scope["type"] == "http":
+                    # Behind a TLS proxy, Starlette's redirect would send the token over plain HTTP.
+                    scope["path"] = scope["path"].rstrip("/") or "/"
                     request = Request(scope)
                     await self._access.check_address(request)
-                    if scope["path"] != HEALTH_PATH:
+                    if scope["path"] not in _HEALTH_PATHS:
                         request.state.token = self._access.authenticate(request)
                 await app(scope, receive, send)
             except AnchorwatchError as error:

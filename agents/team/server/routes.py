@@ -1,13 +1,16 @@
 """The routes under /v1. Each is a `Tool`, so that fields are checked as an MCP call's are."""
 
 import dataclasses
+import json
+import re
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from anchorwatch.agents.mcp.tool import Caller, Field, Tool
 from anchorwatch.agents.team.server.access import Refused
 from anchorwatch.agents.team.server.tools import TOOLS, forget_for, recall_for, remember_for
 from anchorwatch.memory.facts.listing import Facts, list_facts
-from anchorwatch.memory.memories.content import MAX_CONTENT_BYTES
+from anchorwatch.memory.memories.content import MAX_CONTENT_BYTES, content_fields
 from anchorwatch.memory.memories.editing import pin
 from anchorwatch.memory.memories.vocabulary import choose
 from anchorwatch.memory.recall.query import DEFAULT_LIMIT, MAX_LIMIT, Query, condition_of
@@ -15,15 +18,33 @@ from anchorwatch.memory.recall.working import hot_memories, hot_set
 from anchorwatch.memory.stats import stats
 from anchorwatch.memory.upkeep.episodes import waiting_episodes
 from anchorwatch.source.errors import BadInput
-from anchorwatch.source.times import iso_time
 
-_LAST_MILLISECOND = 253402300799999  # of the year 9999
+_MILLISECONDS = (-62135596800000, 253402300799000)  # the years 1 to 9999
 _NO_BUDGET = {"max_tokens": 10**9}
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TRIPLE = ("subject", "predicate", "object")
 
 
-def _remember(caller: Caller, text: str, t_event: float | None = None, **fields: Any) -> Any:
+class _Moment(Field):
+    """A time as text, or in milliseconds like `t_event`."""
+
+    def convert(self, name: str, value: Any, exact: bool = False) -> Any:
+        if type(value) in (int, float):
+            moment = _EPOCH + timedelta(seconds=_seconds(name, value))
+            return moment.isoformat(timespec="microseconds")
+        # A query string turns the plus of a time zone into a space.
+        return re.sub(r"(:[\d.]+) (?=\d\d(:?\d\d)?$)", r"\1+", super().convert(name, value, exact))
+
+
+def _remember(caller: Caller, text: str = "", t_event: float | None = None, **fields: Any) -> Any:
+    triple = {part: fields.pop(part, "").strip() for part in _TRIPLE}
+    if any(triple.values()):
+        if missing := [part for part, value in triple.items() if not value]:
+            raise BadInput(f"A fact needs {missing[0]}.", "Send subject, predicate and object.")
+        said = content_fields(text.strip()) or ({"what": text} if text.strip() else {})
+        text = json.dumps(said | triple, ensure_ascii=False)
     if not text.strip():
-        raise BadInput("text is empty.", "Send the text to remember.")
+        raise BadInput("text is missing or empty.", "Send the text to remember.")
     if len(text.strip().encode()) > MAX_CONTENT_BYTES:
         raise Refused(413, "text is over the limit of 16 KB.", "Send a summary, or split it.")
     event_time = None if t_event is None else _seconds("t_event", t_event)
@@ -61,11 +82,8 @@ def _hot(caller: Caller, **given: Any) -> Any:
     return {"hot": hot_memories(None, given.get("from") or caller.actor).memories}
 
 
-def _facts(caller: Caller, as_of: str = "", **given: Any) -> Facts:
-    # Eight digits are a date in ISO's short form.
-    if as_of.isascii() and as_of.isdecimal() and 8 < len(as_of) < 20:
-        as_of = iso_time(_seconds("as_of", int(as_of)))
-    return list_facts(None, actor=given.pop("from", None), as_of=as_of, **given)
+def _facts(caller: Caller, **given: Any) -> Facts:
+    return list_facts(None, actor=given.pop("from", None), **given)
 
 
 def _stats(caller: Caller) -> Any:
@@ -82,7 +100,7 @@ def _query_arguments(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _seconds(field: str, milliseconds: float) -> float:
-    if not abs(milliseconds) <= _LAST_MILLISECOND:
+    if not _MILLISECONDS[0] <= milliseconds <= _MILLISECONDS[1]:
         raise BadInput(f"{field} is out of range.", "Send milliseconds since 1970.")
     return milliseconds / 1000
 
@@ -93,11 +111,14 @@ def _fields_of(tool: str, *renamed: str) -> dict[str, Field]:
 
 _TEXT, _INTEGER, _BOOLEAN = Field("string"), Field("integer"), Field("boolean")
 _MEMORY_ID = {"memoryId": Field("integer", "Send the id of a hit.", required=True)}
-_WRITING = {"text": Field("string", "Send the text to remember.", required=True)}
+_WRITING = dict.fromkeys(("text", *_TRIPLE), _TEXT)
 _WRITING |= {"t_event": Field("number")} | _fields_of("remember", "content", "event_time", "scope")
 _ASKING = {"k": _INTEGER, "from": _TEXT} | _fields_of("recall", "limit", "actor", "scope")
+_ASKING |= dict.fromkeys(("since", "until", "as_of"), _Moment("string"))
 _EXPANDING = _MEMORY_ID | {name: one for name, one in _ASKING.items() if name != "related_to"}
-_FACT_FILTERS = dict.fromkeys(("subject", "predicate", "as_of", "from"), _TEXT)
+_FACT_FILTERS = dict.fromkeys(("subject", "predicate", "from"), _TEXT) | {
+    "as_of": _Moment("string")
+}
 _FACT_FILTERS |= {"history": _BOOLEAN, "limit": _INTEGER, "offset": _INTEGER}
 
 POSTED = [

@@ -8,6 +8,7 @@ from typing import Any
 from anchorwatch.agents.mcp.tool import Caller, Tool
 from anchorwatch.agents.mcp.tools import memories, upkeep
 from anchorwatch.agents.team.server.access import Refused
+from anchorwatch.agents.team.sharing import team_id
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.editing import update_memory
 from anchorwatch.memory.memories.forgetting import Forgotten, forget
@@ -34,6 +35,8 @@ def remember_for(caller: Caller, force: bool = False, scope: str = "", **fields:
 def recall_for(
     caller: Caller, within: Condition | None = None, scope: str = "", **arguments: Any
 ) -> Recalled:
+    if number := team_id(arguments.get("related_to")):
+        arguments["related_to"] = number
     query = Query(**arguments, reader=caller.actor)
     return recall(None, dataclasses.replace(query, limit=min(query.limit, _MAX_HITS)), within)
 
