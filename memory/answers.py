@@ -14,6 +14,8 @@ def to_json(answer: Any, indent: int | None = None) -> str:
 
 
 def _plain(value: Any, top: bool = False) -> Any:
+    if isinstance(value, (str, int, float)):  # most values are, and the next test is slow
+        return value
     if dataclasses.is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, dict):

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anchorwatch.memory.recall.embedding import Embedder
+from anchorwatch.memory.recall.postings import Postings, select_ids
 from anchorwatch.memory.recall.query import Condition
 from anchorwatch.memory.recall.vectors import Vectors
 from anchorwatch.memory.store.connection import connect
@@ -23,7 +24,7 @@ Ids = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Scores = NDArray[np.float32]
 
-_KEPT_MASKS = 16
+_KEPT_MASKS = 64  # each of a server's clients may have a filter of its own
 _ROWS_AT_ONCE = 4096
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
@@ -40,7 +41,7 @@ class Index:
         # For each memory, the one before it in its thread, and the one after.
         self.before: Ids = np.zeros(0, np.intp)
         self.after: Ids = np.zeros(0, np.intp)
-        self.common_stems: dict[str, tuple[Ids, Scores]] = {}  # kept until the next change
+        self.postings = Postings()
         self._masks: dict[Condition, tuple[int, Mask]] = {}
         self._last_change: tuple[int, int] = (0, 0)
 
@@ -75,11 +76,11 @@ class Index:
             columns = "SELECT memory_id, vector FROM memory_vector WHERE model = ?"
             for ids, blobs in _columns(columns, (self.model,), "memory_id", changed):
                 self.vectors.put(ids, b"".join(blobs))
-        affected = self._threads != 0
-        if changed:
-            affected &= np.isin(self._threads, [former_threads, self._threads[changed]])
-        self._link_threads(np.flatnonzero(affected))
-        self.common_stems.clear()
+        if not changed:
+            self._link_threads(np.flatnonzero(self._threads))
+        elif threads := {*former_threads.tolist(), *self._threads[changed].tolist()} - {0}:
+            self._link_threads(np.flatnonzero(np.isin(self._threads, list(threads))))
+        self.postings.note_changes(changed or [])
         self._last_change = last_change
 
     def eligible(self, condition: Condition) -> Mask:
@@ -144,11 +145,6 @@ def current_index(embedder: Embedder | None) -> Iterator[Index]:
         index.catch_up()
         _Shared.index = index
         yield index
-
-
-def select_ids(sql: str, parameters: tuple[Any, ...]) -> Ids:
-    """Read a `group_concat` of ids, which is several times faster than a Python row for each."""
-    return np.fromstring(connect().execute(sql, parameters).get or "", np.intp, sep=",")
 
 
 def _columns(
