@@ -35,7 +35,8 @@ def match_words(index: Index, words: list[str], eligible: Mask) -> WordMatches:
     total = int(np.count_nonzero(index.word_counts != 0)) or 1
     mean_length = max(float(index.word_counts.sum()) / total, 1)
     whole_weight = 0.0
-    for stem, word in {one: word for word in words[:_MAX_WORDS] for one in stems_of(word)}.items():
+    stems = {stem: word for word in words[:_MAX_WORDS] for stem in stems_of(word)}
+    for stem, word in stems.items():
         ids, repeats = index.postings.of(stem)
         length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT / mean_length * index.word_counts[ids]
         strengths = repeats / (repeats + _SATURATION * length)

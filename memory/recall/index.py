@@ -78,8 +78,8 @@ class Index:
                 self.vectors.put(ids, b"".join(blobs))
         if not changed:
             self._link_threads(np.flatnonzero(self._threads))
-        elif threads := {*former_threads.tolist(), *self._threads[changed].tolist()} - {0}:
-            self._link_threads(np.flatnonzero(np.isin(self._threads, list(threads))))
+        elif touched := {*former_threads.tolist(), *self._threads[changed].tolist()} - {0}:
+            self._link_threads(np.flatnonzero(np.isin(self._threads, list(touched))))
         self.postings.note_changes(changed or [])
         self._last_change = last_change
 
