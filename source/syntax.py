@@ -48,7 +48,7 @@ class SourceFile:
         if self._tree is None and self.language.grammar:
             from anchorwatch.source.grammars import parse
 
-            self._tree = parse(self.language.grammar, self.data, self._stale_tree)
+            self._tree = parse(self.language.grammar, self._with_line_feeds, self._stale_tree)
             self._stale_tree = None
         return self._tree
 
@@ -149,6 +149,11 @@ class SourceFile:
         return statement
 
     @cached_property
+    def _with_line_feeds(self) -> bytes:
+        """A lone CR ends a line for editors and for Python, but no comment for the grammars."""
+        return re.sub(rb"\r(?!\n)", b"\n", self.data) if b"\r" in self.data else self.data
+
+    @cached_property
     def _notebook_code(self) -> list[int]:
         from anchorwatch.source.notebooks import code_boundaries
 
@@ -162,7 +167,7 @@ class SourceFile:
             # Strings are matched too, so that a comment's mark inside one is passed over.
             pattern = re.compile(b"(%s)|%s" % (b"|".join(self.language.comments), _QUOTED), re.S)
             position, reached = reached, end + 1
-            for found in pattern.finditer(self.data, position, end):
+            for found in pattern.finditer(self._with_line_feeds, position, end):
                 boundaries += found.span() if found[1] else ()
                 if found.end() > offset:
                     reached = found.end()

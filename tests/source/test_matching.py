@@ -27,6 +27,8 @@ def check(path, marked, term="pickle"):
             '"""pickle"""\nimport «pickle»  # pickle\ndef f():\n  "a\\n pickle"\n  g("«pickle»")',
         ),
         ("a.py", 'def broken(:\n    # pickle\n    «pickle».loads(f"{«pickle»}"'),
+        ("a.py", "# pickle\rimport «pickle»\r"),
+        ("Dockerfile", "# pickle\rRUN «pickle»\r"),
         ("a.js", '/* pickle */ const a = require("«pickle»"); // pickle'),
         ("a.ts", "/** pickle */ let a: «Pickle» = `// «pickle»`"),
         ("a.tsx", "const a = <«Pickle»>{/* pickle */}</«Pickle»>"),
