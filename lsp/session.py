@@ -25,6 +25,7 @@ from anchorwatch.lsp.workspace.thrift import return_freed_memory, shed_trees
 from anchorwatch.lsp.workspace.view import ProjectView
 from anchorwatch.lsp.workspace.watcher import Look, Place, Snapshot, Watcher
 from anchorwatch.memory.store.connection import Settings as StoreSettings
+from anchorwatch.memory.store.connection import be_patient
 
 T = TypeVar("T")
 
@@ -42,7 +43,8 @@ class Session:
         self.publisher = Publisher(client, self.views)
         self.at_exit = ExitStack()
         self._watcher = Watcher()
-        self._threads = {name: ThreadPoolExecutor(1) for name in ("watch", "history", "commands")}
+        self._threads = {name: ThreadPoolExecutor(1) for name in ("watch", "history")}
+        self._threads["commands"] = ThreadPoolExecutor(1, initializer=be_patient)
         self.checking = Checking(client, self.publisher, self._view_of, self._threads["history"])
         self._looking = asyncio.Lock()
         self._reread: set[str] = set()

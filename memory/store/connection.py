@@ -15,19 +15,21 @@ if TYPE_CHECKING:
     from typing import Any
 
 SCHEMA_VERSION = 1
+LOCK_WAIT_MS = 30_000
 
 
 class Settings:
     """What a process may choose before its first query."""
 
     path = ""  # the team server keeps a brain of its own
-    lock_wait_ms = 30_000  # the hook waits far less
+    lock_wait_ms = LOCK_WAIT_MS  # the hook waits far less
 
 
 class _Open(_thread._local):
     connection: apsw.Connection | None = None
     identity: tuple[str, int] | None = None
     frozen_at: tuple[int, ...] = ()  # set while it is a read-only view of a file that was at rest
+    is_patient = False
 
 
 _open = _Open()
@@ -35,6 +37,15 @@ _open = _Open()
 
 def store_path() -> str:
     return Settings.path or home_path("memory.db")
+
+
+def be_patient() -> None:
+    """A thread that writes what a person typed waits in full, whatever its process has chosen."""
+    _open.is_patient = True
+
+
+def usual_lock_wait_ms() -> int:
+    return LOCK_WAIT_MS if _open.is_patient else Settings.lock_wait_ms
 
 
 def connect(create: bool = False) -> apsw.Connection:
@@ -137,12 +148,12 @@ def _written_at(path: str) -> tuple[int, ...]:
 
 def _prepare(path: str) -> apsw.Connection:
     connection = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READWRITE)
-    connection.set_busy_timeout(Settings.lock_wait_ms)
+    connection.set_busy_timeout(usual_lock_wait_ms())
     try:
         if connection.pragma("user_version") != SCHEMA_VERSION:
             from anchorwatch.memory.store.migrations import migrate
 
-            migrate(connection, SCHEMA_VERSION, Settings.lock_wait_ms)
+            migrate(connection, SCHEMA_VERSION, usual_lock_wait_ms())
     except BaseException:
         connection.close(True)  # The traceback would keep it, and its locks, alive.
         raise

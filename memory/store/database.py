@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 import apsw
 
-from anchorwatch.memory.store.connection import SCHEMA_VERSION, Settings, connect, explain
+from anchorwatch.memory.store.connection import SCHEMA_VERSION, connect, explain, usual_lock_wait_ms
 from anchorwatch.source.errors import AnchorwatchError, StoreError
 
 # Anything else, such as a broken constraint, is a fault of ours and keeps its traceback.
@@ -45,7 +45,7 @@ def writing_lightly(lock_wait_ms: int) -> Iterator[None]:
             yield
     finally:
         connection.execute("PRAGMA synchronous=FULL")
-        connection.set_busy_timeout(Settings.lock_wait_ms)
+        connection.set_busy_timeout(usual_lock_wait_ms())
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """Every door at once, on a store that does not exist yet."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
 
 from anchorwatch.drift.guard.journal import recent_failures
+from anchorwatch.memory.store.database import writing
 from support.doors import Doors
 from support.faults import IS_LONG, assert_sound, rows, stored_texts
 from support.hook_events import Events
@@ -73,3 +75,13 @@ def test_eight_writers_an_editor_hooks_and_an_import_lose_nothing(repo, tmp_path
     assert len(stored) == sum(count for _, count in crowd)
     everything = "\n".join(stored)
     assert [text for job in jobs for text in job.args[0] if text not in everything] == []
+
+
+def test_what_a_person_types_in_the_editor_outwaits_a_long_write(repo):
+    repo.commit({"app.py": "x = 1\n"})
+    with Doors(repo.root).editor() as editor, ThreadPoolExecutor() as pool:
+        editor.open("app.py")
+        with writing():
+            adding = pool.submit(editor.command, "addCaveat", uri=editor.uri("app.py"), text="Slow")
+            time.sleep(4)  # twice as long as the server's background work waits
+        assert adding.result()["memory_id"] == 1
