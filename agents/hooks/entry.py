@@ -73,6 +73,7 @@ class _Run:
             if turn is not None:
                 os.close(turn)
             gc.enable()
+            gc.enable()  # A transcript can be long.
             from anchorwatch.agents.hooks.capturing import capture
 
             capture(adapter, event)

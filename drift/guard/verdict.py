@@ -5,7 +5,7 @@ from __future__ import annotations
 from anchorwatch.drift.additions import FileChange, added_findings
 from anchorwatch.drift.guard.rehearsal import Draft, Rehearsal
 from anchorwatch.drift.rulebook import load_rulebook
-from anchorwatch.memory.caveats.lookup import any_caveats, caveats_for_command, caveats_for_file
+from anchorwatch.memory.caveats.presence import any_caveats
 from anchorwatch.memory.projects import locate
 from anchorwatch.source.files import to_utf8
 from anchorwatch.source.phrases import clipped
@@ -99,6 +99,8 @@ class _Case:
     def _caveats(self, paths: list[str]) -> dict[str, Anchor | str]:
         if not any_caveats(self.project):
             return {}
+        from anchorwatch.memory.caveats.lookup import caveats_for_command, caveats_for_file
+
         caveats = [caveat for path in paths for caveat in caveats_for_file(self.project, path)]
         if commands := [command.words for command in self.commands if command.words]:
             caveats += caveats_for_command(self.project, commands)

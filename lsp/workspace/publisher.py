@@ -81,7 +81,8 @@ class Publisher:
     def opened(self, view: ProjectView, buffer: Buffer) -> None:
         """From now on the buffer speaks for its file, under the client's own spelling."""
         uri = self.uri_of(view.project.root, buffer.path)
-        if self._closed.pop(uri, None) and not self._client.pulls_diagnostics:
+        # Under the same URI its first report replaces the old one, with no flicker between.
+        if self._closed.pop(uri, None) and uri != buffer.uri and not self._client.pulls_diagnostics:
             self._push(uri, "", [])
 
     def closed(self, buffer: Buffer) -> None:

@@ -11,7 +11,7 @@ from anchorwatch.lsp.text.positions import line_extent
 from anchorwatch.lsp.workspace.notices import Notice, mistake_notices, on_line, review_notice
 from anchorwatch.mapping.model import ProductMap
 from anchorwatch.mapping.territory import MAP_FILE
-from anchorwatch.memory.caveats.shared import CAVEATS_FOLDER
+from anchorwatch.memory.caveats.presence import CAVEATS_FOLDER
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.syntax import SourceFile
 

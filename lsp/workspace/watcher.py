@@ -14,7 +14,7 @@ from anchorwatch.drift.resolutions import RESOLUTIONS_FOLDER
 from anchorwatch.drift.survey import Survey
 from anchorwatch.mapping.model import ProductMap
 from anchorwatch.mapping.territory import MAP_FILE
-from anchorwatch.memory.caveats.shared import CAVEATS_FOLDER
+from anchorwatch.memory.caveats.presence import CAVEATS_FOLDER
 from anchorwatch.memory.history.commits import file_stamp
 from anchorwatch.memory.projects import Project, locate
 from anchorwatch.memory.proposals import Proposal, open_proposals

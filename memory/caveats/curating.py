@@ -12,7 +12,8 @@ from anchorwatch.memory.caveats.indexing import RETIRED_TAG, SHARED_TAG, save_co
 from anchorwatch.memory.caveats.lookup import local_caveat
 from anchorwatch.memory.caveats.mentions import concerns
 from anchorwatch.memory.caveats.placing import place_caveats
-from anchorwatch.memory.caveats.shared import CAVEATS_FOLDER, shared_caveat
+from anchorwatch.memory.caveats.presence import CAVEATS_FOLDER
+from anchorwatch.memory.caveats.shared import shared_caveat
 from anchorwatch.memory.memories.editing import update_memory
 from anchorwatch.memory.memories.models import find_memory
 from anchorwatch.memory.projects import Project

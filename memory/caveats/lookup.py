@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import json
-import os
 
 from anchorwatch.memory.caveats.caveat import SYMBOL_KEY, Caveat, command_keys, file_keys
-from anchorwatch.memory.caveats.shared import CAVEATS_FOLDER, shared_caveats, shared_keys
+from anchorwatch.memory.caveats.shared import shared_caveats, shared_keys
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.source.errors import StoreError
 
@@ -59,16 +58,6 @@ def caveats_with_keys(project: Project, keys: list[str]) -> list[Caveat]:
         return shared + [_from_row(row) for row in rows if row[0] is None or row[0] == project.id]
     except StoreError:
         return shared  # Reading the anchors reports the store.
-
-
-def any_caveats(project: Project) -> bool:
-    """False when looking for a file's caveats is sure to be wasted work."""
-    if os.path.isdir(project.checkout.absolute(CAVEATS_FOLDER)):
-        return True
-    try:
-        return bool(select_rows("SELECT 1 FROM caveat_key LIMIT 1"))
-    except StoreError:
-        return False
 
 
 def caveated_names(project: Project) -> set[str]:

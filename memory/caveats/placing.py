@@ -14,7 +14,8 @@ from anchorwatch.memory.caveats.caveat import (
     symbol_key,
 )
 from anchorwatch.memory.caveats.fingerprints import fingerprint
-from anchorwatch.memory.caveats.lookup import any_caveats, caveated_names, caveats_with_keys
+from anchorwatch.memory.caveats.lookup import caveated_names, caveats_with_keys
+from anchorwatch.memory.caveats.presence import any_caveats
 from anchorwatch.memory.history.commits import file_stamp
 from anchorwatch.memory.history.comparing import own_name, symbols_named
 from anchorwatch.memory.history.timelines import former_symbol

@@ -6,8 +6,8 @@ import os
 import time
 
 from anchorwatch.memory.caveats.caveat import Caveat
+from anchorwatch.memory.caveats.presence import CAVEATS_FOLDER
 from anchorwatch.memory.home import read_cache, write_cache
-from anchorwatch.source.checkouts import SHARED_FOLDER
 from anchorwatch.source.errors import Problem
 
 TYPE_CHECKING = False
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
     from anchorwatch.source.checkouts import Checkout
 
-CAVEATS_FOLDER = f"{SHARED_FOLDER}/caveats"
 MAX_CAVEAT_BYTES = 64 * 1024
 _CACHE_FORMAT = 1  # raise it when `_parse` gives other results
 _TICK_NS = 2_000_000_000  # of the coarsest file systems

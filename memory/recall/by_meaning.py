@@ -28,6 +28,7 @@ _SHORT_TEXT = 120
 _PATIENCE_SECONDS = 1
 _WORTH_WAITING_FOR = 256
 _background = ThreadPoolExecutor(1, "vectors")
+_waiting = threading.Lock()
 _follow_ups: "deque[_Job]" = deque(maxlen=100)
 
 
@@ -105,7 +106,12 @@ def fill_soon(embedder: Embedder, ids: list[int]) -> None:
         _Job.backlog = _Job(embedder, ids)
     elif len(ids) > _WORTH_WAITING_FOR:
         return
-    _Job.backlog.ended.wait(_PATIENCE_SECONDS)
+    # Under a stream of writes some vector is always lacking, and only one recall pays for that.
+    if _waiting.acquire(blocking=False):
+        try:
+            _Job.backlog.ended.wait(_PATIENCE_SECONDS)
+        finally:
+            _waiting.release()
 
 
 def fill_vectors(embedder: Embedder, ids: Sequence[int]) -> Iterator[int]:

@@ -13,12 +13,12 @@ from support import EXECUTABLE, Repo, program
 RUNS = 5
 
 
-def write_rules(repo, rules_file, used, language, count):
+def write_rules(repo, rules_file, used, language, count, shape):
     """A few names that the code does use, and the rest that it does not, as real bans are."""
     terms = [*used, *(f"retired_{number}_api" for number in range(count - len(used)))]
     anchors = [{"name": t, "statement": f"No {t}", "violation_signal": [t]} for t in terms]
     repo.write({".anchorwatch/anchors.yaml": json.dumps({"anchors": anchors})})
-    rules = ({"id": t, "language": language, "rule": {"pattern": t}} for t in terms)
+    rules = ({"id": t, "language": language, "rule": {"pattern": shape.format(t)}} for t in terms)
     rules_file.write_text("\n---\n".join(map(json.dumps, rules)))
 
 
@@ -33,8 +33,8 @@ def run(repo, *command):
     return usage.ru_maxrss / 1024
 
 
-def compare(label, repo, folder, used, language, count, targets=("", ""), runs=RUNS):
-    write_rules(repo, folder / "rules.yml", used, language, count)
+def compare(label, repo, folder, used, language, count, targets=("", ""), runs=RUNS, shape="{}"):
+    write_rules(repo, folder / "rules.yml", used, language, count, shape)
     time.sleep(2)  # Younger files are never taken from the cache.
     peaks = []
 
@@ -60,7 +60,12 @@ def main():
     with scratch() as folder:
         repo, used = django(folder / "django"), ["pickle", "mark_safe"]
         compare("Django, 200 anchors", repo, folder, used, "python", 200, ("2", "4"))
-        compare("Django, 1,000 anchors", repo, folder, used, "python", 1000, runs=3)
+        # Its fastest kind of rule, which finds less than an anchor does.
+        label = "Django, 200 anchors, ast-grep on imports alone"
+        compare(label, repo, folder, used, "python", 200, ("2", "4"), shape="import {}")
+        compare("Django, 1,000 anchors", repo, folder, used, "python", 1000, runs=1)
+        label = "Django, 10,000 anchors, ast-grep on imports alone"
+        compare(label, repo, folder, used, "python", 10_000, runs=1, shape="import {}")
 
         large = Repo.create(folder / "large")
         for copy in range(10):

@@ -20,7 +20,13 @@ def source_of(requirement, destination):
         cache.mkdir(parents=True, exist_ok=True)
         pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary"]
         fetch = ["npm", "pack", "-s"] if "@" in requirement else [*pip, requirement.split("=")[0]]
-        subprocess.run([*fetch, requirement], cwd=cache, check=True, env=DOWNLOAD_ENVIRONMENT)
+        subprocess.run(
+            [*fetch, requirement],
+            cwd=cache,
+            check=True,
+            env=DOWNLOAD_ENVIRONMENT,
+            stdout=subprocess.DEVNULL,
+        )
     with tempfile.TemporaryDirectory() as unpacked:
         shutil.unpack_archive(next(cache.glob("*gz")), unpacked, filter="data")
         shutil.move(next(Path(unpacked).iterdir()), destination)
