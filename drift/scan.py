@@ -36,16 +36,18 @@ def scan_files(
     rulebook: Rulebook,
     paths: Iterable[str],
     progress: Progress | None = None,
-    cached: bool = False,
+    reads_cache: bool = False,
+    writes_cache: bool = False,
 ) -> tuple[dict[str, list[Finding]], dict[str, str]]:
     """The findings of each file that has any, and the reason for each that was not checked."""
     anchors = [anchor for anchor in rulebook.anchors if anchor.has_rule]
     if not anchors:
         return {}, {}
     cache_name = f"scan-{checksum(checkout.root)}"
-    rules = checksum(_CACHE_FORMAT, [(anchor.key, rule_checksum(anchor)) for anchor in anchors])
-    saved: Any = read_cache(cache_name) if cached else None
-    known = saved[1] if saved and saved[0] == rules else {}
+    rules = [f"{_CACHE_FORMAT} {anchor.key} {rule_checksum(anchor)}" for anchor in anchors]
+    saved: Any = read_cache(cache_name) if reads_cache else None
+    # The results for many anchors also answer for some of them, as when one is resolved.
+    known = saved[1] if saved and set(rules) <= set(saved[0]) else {}
 
     entries: dict[str, list[Any]] = {}
     stale: list[str] = []
@@ -54,7 +56,7 @@ def scan_files(
     for path, status in _regular_files(checkout, _worth_reading(anchors, paths)):
         signature = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
         entries[path] = known.get(path) or [""]
-        if entries[path][0] != signature:
+        if entries[path][0] != signature or isinstance(entries[path][1], str):
             entries[path] = [signature if status.st_ctime_ns < settled else ""]
             stale.append(path)
             stale_bytes += status.st_size
@@ -63,7 +65,7 @@ def scan_files(
         entries[path].append(result)
         if progress and (done % 10 == 0 or done == len(stale)):
             progress(done, len(stale))
-    if cached and (stale or len(entries) != len(known)):
+    if writes_cache and (stale or len(entries) != len(known)):
         write_cache(cache_name, [rules, entries])
 
     by_key = {anchor.key: anchor for anchor in anchors}
@@ -71,8 +73,8 @@ def scan_files(
     for path, (_, result) in entries.items():
         if isinstance(result, str):
             unchecked[path] = result
-        elif result:
-            findings[path] = [Finding(by_key[key], path, *rest) for key, *rest in result]
+        elif own := [Finding(by_key[key], path, *rest) for key, *rest in result if key in by_key]:
+            findings[path] = own
     return findings, unchecked
 
 

@@ -74,7 +74,12 @@ class Survey:
         checkout = self.project.checkout
         paths = sorted(list_files(checkout)) if self.rulebook.anchors else []
         self._on_disk, self.unchecked = scan_files(
-            checkout, self.rulebook, paths, progress, cached=self._is_whole_rulebook
+            checkout,
+            self.rulebook,
+            paths,
+            progress,
+            reads_cache=True,
+            writes_cache=self._is_whole_rulebook,
         )
         self.paths, self._is_scanned = paths, True
         self._missing = [

@@ -22,7 +22,7 @@ _NAMED_VALUES: dict[str, Choices] = {"layer": LAYERS, **AXES}
 VALID_TO = "(SELECT heir.event_time FROM memory AS heir WHERE heir.id = memory.superseded_by)"
 # A fact still holds while the one that will close it lies in the future.
 SUCCESSOR = f"iif(type = 'fact' AND {VALID_TO} > unixepoch() + 1, NULL, superseded_by)"
-_STATE = "iif(superseded_by IS NULL, state, 'superseded')"
+_STATE = f"iif({SUCCESSOR} IS NULL, state, 'superseded')"
 
 
 @dataclass(frozen=True)

@@ -142,6 +142,10 @@ async def speed():
                     ours.append(await timed(agent.text("recall", query=query)))
                     theirs.append(await timed(served.text("recall", query=query)))
                     direct.append(await timed(ask_baseline(query)))
+                paced = []
+                for text in texts[1 :: len(texts) // TIMED_CALLS]:
+                    paced.append(await timed(agent.text("remember", content=text)))
+                    await asyncio.sleep(0.03)
                 for text in texts[:: len(texts) // TIMED_CALLS]:
                     writes.append(await timed(agent.text("remember", content=text)))
                 megabytes = peak_megabytes(pid)
@@ -155,7 +159,9 @@ async def speed():
         )
         report(f"Faster than the direct call {at}", p50(direct) / p50(ours), "times")
         report(f"A server's first `recall` {at}", first, "ms")
-        report(f"`remember` p95 {at}", p95(writes), "ms", "under 10")
+        report(f"`remember` p50, 30 ms apart, {at}", p50(paced), "ms")
+        report(f"`remember` p95, 30 ms apart, {at}", p95(paced), "ms", "under 10")
+        report(f"`remember` p95, back to back, {at}", p95(writes), "ms", "under 10")
         report(f"The server's peak memory {at}", megabytes, "MB", "under 350")
 
 
