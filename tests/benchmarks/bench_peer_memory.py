@@ -1,5 +1,7 @@
 """Memory beside mcp-memory-service, both through MCP over stdio: what they find, and how fast.
 
+    bench_peer_memory.py [locomo] [bugs]
+
 Both embed with the same model file and answer with as many memories. The peer is asked in its
 default mode and in both of its hybrid modes. Its reranker, which needs a second model, stays off.
 """
@@ -10,6 +12,7 @@ import os
 import re
 import statistics
 import subprocess
+import sys
 import time
 from collections import defaultdict
 from contextlib import AsyncExitStack
@@ -168,7 +171,7 @@ async def compare(store, is_timed):
 
 async def main():
     install_peer()
-    for name in TARGETS:
+    for name in sys.argv[1:] or TARGETS:
         found = defaultdict(list)
         for store in stores(name):
             shares, times = await compare(store, is_timed=name == TIMED_SET)
