@@ -97,9 +97,6 @@ class SourceFile:
 
         return bisect_right(self.line_starts, offset)
 
-    def column_of(self, offset: int) -> int:
-        return self.place(offset)[1]
-
     def place(self, offset: int) -> tuple[int, int]:
         """The line and the column."""
         line = self.line_of(offset)
