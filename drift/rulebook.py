@@ -121,7 +121,7 @@ def _shared_anchors(project: Project) -> tuple[list[Anchor], list[Problem]]:
 def _parse(contents: dict[str, bytes]) -> object:
     if not contents:
         return [], [(0, "This is not a text file inside the project. Replace it with one.")]
-    from anchorwatch.drift.anchors_file import parse_anchors
+    from anchorwatch.drift.authoring.anchors_file import parse_anchors
 
     anchors, problems = parse_anchors(contents[ANCHORS_FILE])
     return [(a.name, a.spec, a.line) for a in anchors], [(p.line, p.message) for p in problems]

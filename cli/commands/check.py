@@ -5,7 +5,7 @@ import click
 
 from anchorwatch.cli.drift.formats import FORMATS
 from anchorwatch.cli.output import current_project, json_option, styled
-from anchorwatch.drift.checking import check_project, fix_files
+from anchorwatch.drift.standing.checking import check_project, fix_files
 from anchorwatch.source.phrases import plural
 
 

@@ -18,7 +18,7 @@ def command(as_json: bool, **options: Any) -> None:
     \b
     anchorwatch declare "HTTP goes through httpx" --signal requests --affects 'src/**' --hard
     """
-    from anchorwatch.drift.declaring import declare
+    from anchorwatch.drift.authoring.declaring import declare
 
     declared = declare(current_project(), as_fields(options), current_actor())
     if as_json:

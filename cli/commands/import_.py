@@ -59,7 +59,7 @@ def command(
 def _import_stores(files: tuple[str, ...]) -> tuple[list["Tally"], list[str], list[str]]:
     """What was imported, the files that are transcripts, and the problems."""
     from anchorwatch.agents.transcripts.capture import recognise
-    from anchorwatch.drift.importing import import_store
+    from anchorwatch.drift.authoring.importing import import_store
 
     stores, transcripts, problems = [], [], []
     for path in files:

@@ -21,7 +21,7 @@ def command(anchor_id: str, action: str, as_json: bool, **details: str) -> None:
 
     `fix` rechecks the code, and exits with 1 while drift remains.
     """
-    from anchorwatch.drift.resolving import Request, resolve
+    from anchorwatch.drift.resolving.actions import Request, resolve
 
     resolved = resolve(current_project(), anchor_id, Request(action, current_actor(), **details))
     if as_json:

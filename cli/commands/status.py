@@ -5,8 +5,8 @@ import click
 from anchorwatch.cli.drift.text import BADGES, print_findings, print_problems
 from anchorwatch.cli.output import current_project, json_option, print_json, styled
 from anchorwatch.drift.anchors import DECISION_MODES
-from anchorwatch.drift.recording import surveyed
-from anchorwatch.drift.status import (
+from anchorwatch.drift.resolving.recording import surveyed
+from anchorwatch.drift.standing.status import (
     AnchorStatus,
     ProjectStatus,
     all_statuses,

@@ -15,7 +15,7 @@ def command(accept: tuple[int, ...], dismiss: tuple[int, ...], as_json: bool) ->
 
     It lists every open proposal. None is in force until you accept it.
     """
-    from anchorwatch.drift.suggesting import accept_proposal, suggest
+    from anchorwatch.drift.authoring.suggesting import accept_proposal, suggest
 
     project, actor = current_project(), current_actor()
     if not accept and not dismiss:

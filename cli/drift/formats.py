@@ -9,8 +9,8 @@ import click
 from anchorwatch.cli.drift.text import print_problems
 from anchorwatch.cli.output import print_json, styled
 from anchorwatch.drift.anchors import Anchor
-from anchorwatch.drift.checking import Checked
 from anchorwatch.drift.findings import Finding
+from anchorwatch.drift.standing.checking import Checked
 from anchorwatch.source.errors import Problem
 from anchorwatch.source.phrases import plural
 from anchorwatch.source.times import iso_date
@@ -39,7 +39,7 @@ def print_text(checked: Checked) -> None:
 
 
 def print_as_json(checked: Checked) -> None:
-    from anchorwatch.drift.status import show_finding
+    from anchorwatch.drift.standing.status import show_finding
 
     findings = [
         vars(show_finding(f, checked.survey))

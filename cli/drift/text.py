@@ -11,8 +11,8 @@ from anchorwatch.cli.output import styled
 from anchorwatch.source.phrases import plural
 
 if TYPE_CHECKING:
-    from anchorwatch.drift.declaring import Declared
-    from anchorwatch.drift.status import ShownFinding
+    from anchorwatch.drift.authoring.declaring import Declared
+    from anchorwatch.drift.standing.status import ShownFinding
 
 BADGES = {"drift": "🔴", "review": "🟡", "held": "⚪", "aligned": "🔵", "unchecked": "··"}
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from anchorwatch.drift.status import (
+from anchorwatch.drift.standing.status import (
     AnchorStatus,
     ProjectStatus,
     all_statuses,
     anchor_status,
     project_status,
 )
-from anchorwatch.drift.survey import Survey
+from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.mapping.mapfile.loading import load_map
 from anchorwatch.mapping.model import ProductMap
 from anchorwatch.mapping.reality.verdicts import NodeVerdict, reconcile

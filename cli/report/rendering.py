@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from anchorwatch.cli.report.contents import ProjectPage
-from anchorwatch.drift.states import STATES
+from anchorwatch.drift.standing.states import STATES
 from anchorwatch.mapping.blueprint import columns_of, tone_of
 from anchorwatch.source.files import to_utf8
 from anchorwatch.source.phrases import plural

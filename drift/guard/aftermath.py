@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from anchorwatch.drift.findings import Finding
     from anchorwatch.drift.guard.rehearsal import Rehearsal
     from anchorwatch.drift.guard.session import Session
-    from anchorwatch.drift.survey import Survey
+    from anchorwatch.drift.standing.survey import Survey
 
 _CLOCK_SLACK = 0.02  # file times come from a coarser clock than ours
 _HEADING = "Anchorwatch: that command left changes that go against a recorded decision."
@@ -61,7 +61,7 @@ def _unreported(cwd: str, session: Session, pending: dict[str, float]) -> list[F
     rulebook = load_rulebook(project)
     if not any(anchor.has_rule for anchor in rulebook.anchors):
         return []
-    from anchorwatch.drift.survey import Survey
+    from anchorwatch.drift.standing.survey import Survey
 
     known = session.data.setdefault("findings", {})
     counts: dict[str, int] = {}
@@ -79,7 +79,7 @@ def _unreported(cwd: str, session: Session, pending: dict[str, float]) -> list[F
 def _uncommitted(survey: Survey, pending: dict[str, float]) -> list[Finding]:
     from shutil import which
 
-    from anchorwatch.drift.revisions import added_since
+    from anchorwatch.drift.standing.revisions import added_since
     from anchorwatch.source.git import git_output
 
     root = survey.project.root

@@ -54,7 +54,7 @@ def by_unknown_write(rulebook: Rulebook) -> list[Relaxation]:
 def by_file(path: str, after: bytes, rulebook: Rulebook) -> list[Relaxation]:
     shared = [anchor for anchor in _hard(rulebook) if anchor.is_shared]
     if shared and path == ANCHORS_FILE:
-        from anchorwatch.drift.anchors_file import parse_anchors
+        from anchorwatch.drift.authoring.anchors_file import parse_anchors
 
         later = {anchor.name: anchor for anchor in parse_anchors(after)[0]}
         return [("weaken or remove", a) for a in shared if _is_weaker(later.get(a.name), a)]

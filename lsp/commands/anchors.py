@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from anchorwatch.drift.declaring import Declared, declare, draft_anchor, flagged_today
-from anchorwatch.drift.suggesting import accept_proposal
+from anchorwatch.drift.authoring.declaring import Declared, declare, draft_anchor, flagged_today
+from anchorwatch.drift.authoring.suggesting import accept_proposal
 from anchorwatch.lsp.commands.running import Call
 from anchorwatch.memory.actors import current_actor
 from anchorwatch.memory.proposals import resolve_proposal

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lsprotocol import types
 
 from anchorwatch.drift.fixes import Fix, fix_for, substitutions
-from anchorwatch.drift.survey import Survey
+from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.lsp.client import Client
 from anchorwatch.lsp.commands.running import Call, Stale
 from anchorwatch.lsp.text.buffer import Buffer

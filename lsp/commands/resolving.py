@@ -1,7 +1,7 @@
 """Supersede, acknowledge, dismiss and reopen."""
 
 from anchorwatch.drift.anchors import Anchor
-from anchorwatch.drift.resolving import Request, Resolved, resolve
+from anchorwatch.drift.resolving.actions import Request, Resolved, resolve
 from anchorwatch.drift.rulebook import Rulebook, load_rulebook
 from anchorwatch.lsp.commands.running import Call
 from anchorwatch.memory.actors import current_actor

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from anchorwatch.drift.anchors import ANCHORS_FILE
-from anchorwatch.drift.recording import notice_fixes
-from anchorwatch.drift.scan import Progress
-from anchorwatch.drift.status import ProjectStatus, project_status
-from anchorwatch.drift.survey import Survey
+from anchorwatch.drift.resolving.recording import notice_fixes
+from anchorwatch.drift.standing.scan import Progress
+from anchorwatch.drift.standing.status import ProjectStatus, project_status
+from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.lsp.text.positions import Positions, Span
 from anchorwatch.lsp.workspace.notices import Notice, finding_notices, on_line
 from anchorwatch.lsp.workspace.remarks import evidence_remarks, map_checks, yaml_remarks

@@ -28,7 +28,7 @@ def yaml_remarks(source: SourceFile, reviews: Mapping[str, str]) -> list[Notice]
 
         return mistake_notices(source, parse_map(source.path, source.data).problems)
     if source.path == ANCHORS_FILE:
-        from anchorwatch.drift.anchors_file import parse_anchors
+        from anchorwatch.drift.authoring.anchors_file import parse_anchors
 
         anchors, problems = parse_anchors(source.data)
         due = [

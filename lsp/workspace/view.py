@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 
-from anchorwatch.drift.survey import Survey
+from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.lsp.client import Client
 from anchorwatch.lsp.text.buffer import Buffer
 from anchorwatch.lsp.workspace.audit import Job

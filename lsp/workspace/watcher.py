@@ -11,7 +11,7 @@ from math import inf
 
 from anchorwatch.drift.anchors import ANCHORS_FILE
 from anchorwatch.drift.resolutions import RESOLUTIONS_FOLDER
-from anchorwatch.drift.survey import Survey
+from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.mapping.model import ProductMap
 from anchorwatch.mapping.territory import MAP_FILE
 from anchorwatch.memory.caveats.presence import CAVEATS_FOLDER

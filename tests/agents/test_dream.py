@@ -1,7 +1,7 @@
-from anchorwatch.drift.declaring import declare
+from anchorwatch.drift.authoring.declaring import declare
 from anchorwatch.drift.guard.journal import record_hits
 from anchorwatch.drift.rulebook import load_rulebook
-from anchorwatch.drift.status import project_status
+from anchorwatch.drift.standing.status import project_status
 from support.stores import add
 
 

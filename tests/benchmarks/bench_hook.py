@@ -12,7 +12,7 @@ from itertools import count
 from harness import p50, report, scratch, side_by_side
 
 from anchorwatch.agents.hooks.adapters import AGENTS
-from anchorwatch.drift.declaring import store_anchor
+from anchorwatch.drift.authoring.declaring import store_anchor
 from anchorwatch.drift.guard.journal import recent_failures
 from support import CHECKOUT, TOOLS, Repo
 from support.hook_events import Events

@@ -6,7 +6,7 @@ import sys
 
 from harness import django, p50, report, scratch, side_by_side
 
-from anchorwatch.drift.declaring import store_anchor
+from anchorwatch.drift.authoring.declaring import store_anchor
 from anchorwatch.memory.store.database import writing
 
 NODES = 50

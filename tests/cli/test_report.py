@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from anchorwatch.drift.declaring import declare, store_anchor
-from anchorwatch.drift.resolving import Request, resolve
+from anchorwatch.drift.authoring.declaring import declare, store_anchor
+from anchorwatch.drift.resolving.actions import Request, resolve
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.remembering import remember
 from anchorwatch.memory.proposals import flag_proposal

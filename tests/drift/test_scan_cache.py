@@ -1,4 +1,4 @@
-from anchorwatch.drift import scan
+from anchorwatch.drift.standing import scan
 from support.drift import act, ban, found
 
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from anchorwatch.drift import declaring
+from anchorwatch.drift.authoring import declaring
 from anchorwatch.drift.guard.actions import RunCommand
 from anchorwatch.source import listing
 from anchorwatch.source.errors import BadInput
@@ -24,11 +24,11 @@ CONSTANTS = {
     "`anchors.yaml` or `map.yaml`": "source.yamlfile.MAX_YAML_BYTES",
     "Values in a YAML file, with aliases expanded": "source.yamlfile.MAX_VALUES",
     "Nesting in a YAML file": "source.yamlfile.MAX_DEPTH",
-    "Anchors in force, when declaring another": "drift.declaring.MAX_ANCHORS",
-    "Characters in an anchor's field": "drift.fields.MAX_TEXT",
-    "Items in an anchor's list": "drift.fields.MAX_ITEMS",
-    "Characters in a term": "drift.fields.MAX_TERM",
-    "Characters in a resolution's rationale": "drift.resolving.MAX_RATIONALE",
+    "Anchors in force, when declaring another": "drift.authoring.declaring.MAX_ANCHORS",
+    "Characters in an anchor's field": "drift.authoring.fields.MAX_TEXT",
+    "Items in an anchor's list": "drift.authoring.fields.MAX_ITEMS",
+    "Characters in a term": "drift.authoring.fields.MAX_TERM",
+    "Characters in a resolution's rationale": "drift.resolving.actions.MAX_RATIONALE",
     "A memory": "memory.memories.content.MAX_CONTENT_BYTES",
     "Tags of a memory": "memory.memories.drafts.MAX_TAGS",
     "Characters in a tag, entity name or thread": "memory.memories.drafts.MAX_NAME_LENGTH",

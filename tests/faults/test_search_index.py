@@ -6,7 +6,7 @@ from contextlib import suppress
 from hypothesis import given
 from hypothesis import strategies as st
 
-from anchorwatch.drift.importing import import_store
+from anchorwatch.drift.authoring.importing import import_store
 from anchorwatch.memory.memories.editing import update_memory
 from anchorwatch.memory.memories.forgetting import forget
 from anchorwatch.memory.store.connection import disconnect, select_rows

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from anchorwatch.drift.declaring import declare
-from anchorwatch.drift.resolving import Request, resolve
+from anchorwatch.drift.authoring.declaring import declare
+from anchorwatch.drift.resolving.actions import Request, resolve
 from anchorwatch.memory.caveats.indexing import note_move, save_code
 from anchorwatch.memory.caveats.lookup import local_caveat
 from anchorwatch.memory.history.edits import record_edit

@@ -1,12 +1,12 @@
 """Short ways to declare, resolve and guard."""
 
-from anchorwatch.drift.checking import check_project
-from anchorwatch.drift.declaring import declare
+from anchorwatch.drift.authoring.declaring import declare
 from anchorwatch.drift.guard.session import Session
 from anchorwatch.drift.guard.verdict import judge
-from anchorwatch.drift.recording import surveyed
-from anchorwatch.drift.resolving import Request, resolve
-from anchorwatch.drift.status import status_of
+from anchorwatch.drift.resolving.actions import Request, resolve
+from anchorwatch.drift.resolving.recording import surveyed
+from anchorwatch.drift.standing.checking import check_project
+from anchorwatch.drift.standing.status import status_of
 
 
 def ban(repo, term, **fields):

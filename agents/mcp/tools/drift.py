@@ -3,13 +3,15 @@
 from typing import Any
 
 from anchorwatch.agents.mcp.tool import Caller, Field, Tool
-from anchorwatch.drift import declaring, resolving, status
 from anchorwatch.drift.anchors import DECISION_MODES, GATES, KINDS
+from anchorwatch.drift.authoring import declaring
 from anchorwatch.drift.guard.actions import Action, RunCommand, WriteFile
 from anchorwatch.drift.guard.session import Session
 from anchorwatch.drift.guard.verdict import judge
-from anchorwatch.drift.recording import surveyed
 from anchorwatch.drift.resolutions import ACTIONS
+from anchorwatch.drift.resolving import actions
+from anchorwatch.drift.resolving.recording import surveyed
+from anchorwatch.drift.standing import status
 from anchorwatch.source.errors import BadInput
 
 _LISTED_ANCHORS = 40
@@ -41,9 +43,9 @@ def check_decision(caller: Caller, anchor_id: str) -> dict[str, Any]:
     return anchor.fields() | vars(own)
 
 
-def resolve_drift(caller: Caller, anchor_id: str, **request: str) -> resolving.Resolved:
-    asked = resolving.Request(actor=caller.actor, **request)
-    return resolving.resolve(caller.project(), anchor_id, asked)
+def resolve_drift(caller: Caller, anchor_id: str, **request: str) -> actions.Resolved:
+    asked = actions.Request(actor=caller.actor, **request)
+    return actions.resolve(caller.project(), anchor_id, asked)
 
 
 def check_change(

@@ -35,7 +35,7 @@ def _remember(
             raise BadInput("An anchor reaches a team through git, not through its brain.", hint)
         return remember_for_team(project, draft, caller.actor, force)
     if anchor is not None:
-        from anchorwatch.drift.decisions import remember_decision
+        from anchorwatch.drift.authoring.decisions import remember_decision
 
         return remember_decision(project, draft, anchor, caller.actor, scope=scope, force=force)
     return remember(project, draft, caller.actor, scope=scope, force=force, by_meaning=True)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from anchorwatch.drift.findings import Finding
     from anchorwatch.drift.rulebook import Rulebook
-    from anchorwatch.drift.survey import Survey
+    from anchorwatch.drift.standing.survey import Survey
 
 _RAW = ("-z", "--raw", "--no-abbrev", "--find-renames", "--no-ext-diff")
 _FILE_MODES = ("100644", "100755", "000000")  # no links, no submodules

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from anchorwatch.drift.anchors import Anchor
-from anchorwatch.drift.commitments import last_kept
 from anchorwatch.drift.findings import Finding
 from anchorwatch.drift.resolutions import standing
-from anchorwatch.drift.survey import Survey
+from anchorwatch.drift.standing.commitments import last_kept
+from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.source.git import GitError
 from anchorwatch.source.languages import language_of
 from anchorwatch.source.phrases import plural

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from anchorwatch.drift.anchors import Anchor
-from anchorwatch.drift.covers import apply_covers
 from anchorwatch.drift.findings import Finding
-from anchorwatch.drift.recording import append, new_entry, notice_fixes
 from anchorwatch.drift.resolutions import ACTIONS, Resolution, standing
+from anchorwatch.drift.resolving.covers import apply_covers
+from anchorwatch.drift.resolving.recording import append, new_entry, notice_fixes
 from anchorwatch.drift.rulebook import Rulebook, load_rulebook
-from anchorwatch.drift.states import state_of
-from anchorwatch.drift.status import ShownFinding, status_of
-from anchorwatch.drift.survey import Survey
+from anchorwatch.drift.standing.states import state_of
+from anchorwatch.drift.standing.status import ShownFinding, status_of
+from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.errors import BadInput, NotFound
 from anchorwatch.source.phrases import plural
@@ -193,7 +193,7 @@ def _reopen(survey: Survey, anchor: Anchor, request: Request) -> tuple[Resolutio
 
 def _set_gate(project: Project, anchor: Anchor, gate: str) -> None:
     if anchor.is_shared:
-        from anchorwatch.drift.anchors_file import set_gate
+        from anchorwatch.drift.authoring.anchors_file import set_gate
 
         set_gate(project.checkout, anchor, gate)
         return

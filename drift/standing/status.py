@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from anchorwatch.drift.additions import by_anchor
 from anchorwatch.drift.anchors import DECISION_MODES, Anchor
 from anchorwatch.drift.findings import Finding
-from anchorwatch.drift.recording import surveyed
 from anchorwatch.drift.resolutions import Resolution
-from anchorwatch.drift.states import STATES, state_of
-from anchorwatch.drift.survey import Survey
+from anchorwatch.drift.resolving.recording import surveyed
+from anchorwatch.drift.standing.states import STATES, state_of
+from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.memory.projects import Project, known_projects
 from anchorwatch.memory.proposals import open_proposals
 from anchorwatch.source.errors import BadInput

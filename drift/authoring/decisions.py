@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from anchorwatch.drift.declaring import flagged_today, store_anchor
+from anchorwatch.drift.authoring.declaring import flagged_today, store_anchor
 from anchorwatch.memory.memories.content import (
     affected_places,
     clean_content,

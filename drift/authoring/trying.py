@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass
 
 from anchorwatch.drift.anchors import Anchor
-from anchorwatch.drift.declaring import Declared, flagged_today
-from anchorwatch.drift.examples import example_failures
+from anchorwatch.drift.authoring.declaring import Declared, flagged_today
+from anchorwatch.drift.authoring.examples import example_failures
 from anchorwatch.drift.guard.messages import Breach
-from anchorwatch.drift.revisions import added_by_commit
 from anchorwatch.drift.rulebook import Rulebook
+from anchorwatch.drift.standing.revisions import added_by_commit
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.files import read_source
 from anchorwatch.source.git import git_output

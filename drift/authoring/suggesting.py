@@ -1,8 +1,8 @@
 """Proposing anchors from the rules that a project has already written down in prose."""
 
-from anchorwatch.drift.declaring import Declared, flagged_today, store_anchor
+from anchorwatch.drift.authoring.declaring import Declared, flagged_today, store_anchor
+from anchorwatch.drift.authoring.written_rules import FOLDER_RULES, drafts_in
 from anchorwatch.drift.rulebook import load_rulebook
-from anchorwatch.drift.written_rules import FOLDER_RULES, drafts_in
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.proposals import flag_proposal, get_proposal, mark_accepted
 from anchorwatch.memory.store.database import writing

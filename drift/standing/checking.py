@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from anchorwatch.drift.anchors import ANCHORS_FILE
 from anchorwatch.drift.findings import Finding
-from anchorwatch.drift.survey import Survey
+from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.memory.caveats.shared import shared_caveat_problems
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.checkouts import find_git_checkout
@@ -35,7 +35,7 @@ def check_project(
         survey = Survey(project)
         findings = _added(survey, since, staged)
     else:
-        from anchorwatch.drift.recording import surveyed
+        from anchorwatch.drift.resolving.recording import surveyed
 
         survey = surveyed(project)
         findings = survey.findings()
@@ -43,7 +43,7 @@ def check_project(
     problems = survey.problems + shared_caveat_problems(project.checkout)
     for anchor in survey.rulebook.anchors:
         if anchor.examples:
-            from anchorwatch.drift.examples import example_failures
+            from anchorwatch.drift.authoring.examples import example_failures
 
             path = ANCHORS_FILE if anchor.is_shared else ""
             problems += [Problem(path, anchor.line, text) for text in example_failures(anchor)]
@@ -77,7 +77,7 @@ def fix_files(checked: Checked) -> dict[str, int]:
 
 
 def _added(survey: Survey, since: str, staged: bool) -> list[Finding]:
-    from anchorwatch.drift.revisions import added_since
+    from anchorwatch.drift.standing.revisions import added_since
 
     root = survey.project.root
     if not survey.project.checkout.git_dir:

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from anchorwatch.drift.additions import by_anchor
 from anchorwatch.drift.anchors import Anchor
 from anchorwatch.drift.checker import check_source
-from anchorwatch.drift.covers import Cover, apply_covers, covers_in_force
 from anchorwatch.drift.findings import Finding, checksum, pair_up
 from anchorwatch.drift.resolutions import Resolution, shared_resolutions, stored_resolutions
+from anchorwatch.drift.resolving.covers import Cover, apply_covers, covers_in_force
 from anchorwatch.drift.rulebook import Rulebook, load_rulebook
-from anchorwatch.drift.scan import Progress, scan_files
+from anchorwatch.drift.standing.scan import Progress, scan_files
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.errors import Problem, StoreError
 from anchorwatch.source.globs import Scope

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from anchorwatch.drift.anchors import ANCHORS_FILE, Anchor
-from anchorwatch.drift.fields import BadField, clean_fields, name_from
+from anchorwatch.drift.authoring.fields import BadField, clean_fields, name_from
 from anchorwatch.source.checkouts import Checkout
 from anchorwatch.source.errors import BadInput, Problem
 from anchorwatch.source.files import read_source, write_atomically

@@ -8,13 +8,13 @@ from itertools import count
 from typing import Any
 
 from anchorwatch.drift.anchors import ANCHORS_FILE, Anchor
-from anchorwatch.drift.examples import example_failures
-from anchorwatch.drift.fields import clean_fields, name_from
+from anchorwatch.drift.authoring.examples import example_failures
+from anchorwatch.drift.authoring.fields import clean_fields, name_from
 from anchorwatch.drift.models import AnchorRow, ResolutionRow, SightingRow
-from anchorwatch.drift.recording import notice_fixes, write_shared
+from anchorwatch.drift.resolving.recording import notice_fixes, write_shared
 from anchorwatch.drift.rulebook import Rulebook, load_rulebook
-from anchorwatch.drift.status import ShownFinding, status_of
-from anchorwatch.drift.survey import Survey
+from anchorwatch.drift.standing.status import ShownFinding, status_of
+from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.proposals import mark_accepted, open_proposals
 from anchorwatch.memory.store.database import writing
@@ -104,7 +104,7 @@ def flagged_today(
 
 def share(project: Project, name: str) -> str:
     """Move a local anchor and its resolutions into the repository. Gives the file's path."""
-    from anchorwatch.drift.anchors_file import add_anchor
+    from anchorwatch.drift.authoring.anchors_file import add_anchor
 
     survey = Survey(project)
     anchor = survey.rulebook.get(name)

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from anchorwatch.drift.additions import by_anchor
 from anchorwatch.drift.anchors import Anchor
-from anchorwatch.drift.covers import apply_covers
 from anchorwatch.drift.findings import Finding, pair_up
 from anchorwatch.drift.resolutions import RESOLUTIONS_FOLDER, Resolution
-from anchorwatch.drift.scan import rule_checksum
-from anchorwatch.drift.survey import Survey
+from anchorwatch.drift.resolving.covers import apply_covers
+from anchorwatch.drift.standing.scan import rule_checksum
+from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.source.errors import BadInput, StoreError

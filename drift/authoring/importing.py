@@ -9,10 +9,10 @@ from typing import Any
 import apsw
 
 from anchorwatch.drift.anchors import Anchor
-from anchorwatch.drift.declaring import store_anchor
-from anchorwatch.drift.fields import BadField, clean_fields
+from anchorwatch.drift.authoring.declaring import store_anchor
+from anchorwatch.drift.authoring.fields import BadField, clean_fields
 from anchorwatch.drift.models import AnchorRow
-from anchorwatch.drift.recording import append, new_entry
+from anchorwatch.drift.resolving.recording import append, new_entry
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.memory.store.database import writing

@@ -1,0 +1,1 @@
+"""Writing anchors: declaring, validating, trying, suggesting and importing them."""

@@ -1,0 +1,1 @@
+"""Acting on anchors and findings, and which findings those actions cover."""

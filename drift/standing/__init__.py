@@ -1,0 +1,1 @@
+"""How a whole project stands: its files scanned, and each anchor's state."""
