@@ -14,24 +14,40 @@ class GitError(AnchorwatchError):
     """Git is missing, or refused the command."""
 
 
-def run_git(root: str, *arguments: str, stdin: bytes = b"", timeout: float = 120) -> bytes:
-    import subprocess
+class RunningGit:
+    """A command that has been started, so that other work can be done until it is read."""
 
-    try:
-        done = subprocess.run(
-            ["git", "-C", root, *_OPTIONS, *arguments],
-            input=stdin,
-            capture_output=True,
-            timeout=timeout,
-            env=_environment(),
-        )
-    except FileNotFoundError:
-        raise GitError("git was not found.", "Install it, or put it on PATH.") from None
-    except subprocess.TimeoutExpired:
-        raise GitError(f"git {arguments[0]} took over {timeout:g} s.", "Try again.") from None
-    if done.returncode:
-        raise GitError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace')}")
-    return done.stdout
+    def __init__(self, root: str, *arguments: str) -> None:
+        from subprocess import PIPE, Popen
+
+        self._name = arguments[0]
+        command = ["git", "-C", root, *_OPTIONS, *arguments]
+        try:
+            self._process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=_environment())
+        except FileNotFoundError:
+            raise GitError("git was not found.", "Install it, or put it on PATH.") from None
+
+    def output(self, stdin: bytes = b"", timeout: float = 120) -> bytes:
+        from subprocess import TimeoutExpired
+
+        with self._process as process:
+            try:
+                output, errors = process.communicate(stdin, timeout)
+            except TimeoutExpired:
+                raise GitError(f"git {self._name} took over {timeout:g} s.", "Try again.") from None
+            finally:
+                process.kill()
+        if process.returncode:
+            raise GitError(f"git {self._name} failed: {errors.decode(errors='replace')}")
+        return output
+
+    def paths(self) -> list[str]:
+        """The paths that the command prints when it is given `-z`."""
+        return [path for path in os.fsdecode(self.output()).split("\0") if path]
+
+
+def run_git(root: str, *arguments: str, stdin: bytes = b"", timeout: float = 120) -> bytes:
+    return RunningGit(root, *arguments).output(stdin, timeout)
 
 
 def git_says_yes(root: str, *arguments: str) -> bool:
@@ -54,8 +70,7 @@ def git_output(root: str, *arguments: str, timeout: float = 120) -> str:
 
 
 def git_paths(root: str, *arguments: str) -> list[str]:
-    """The paths that a command prints when it is given `-z`."""
-    return [path for path in os.fsdecode(run_git(root, *arguments)).split("\0") if path]
+    return RunningGit(root, *arguments).paths()
 
 
 def resolve_commit(root: str, ref: str) -> str:
@@ -78,8 +93,18 @@ def fork_point(root: str, ref: str) -> str:
 
 def changed_paths(root: str, commit: str) -> list[str]:
     """Files that differ between the commit and the working tree, untracked ones included."""
-    changed = git_paths(root, "diff", "-z", "--name-only", "--no-renames", commit, "--")
-    return changed + git_paths(root, "ls-files", "-z", "--others", "--exclude-standard")
+    changed, untracked = diff_and_untracked(root, "--name-only", "--no-renames", commit)
+    return changed + untracked
+
+
+def diff_and_untracked(root: str, *arguments: str) -> tuple[list[str], list[str]]:
+    """The fields of `git diff`, and the untracked files. Both walk the tree, so both run at once."""
+    others = RunningGit(root, "ls-files", "-z", "--others", "--exclude-standard")
+    try:
+        fields = git_paths(root, "diff", "-z", *arguments, "--")
+    finally:
+        untracked = others.paths()
+    return fields, untracked
 
 
 def read_blobs(root: str, names: list[str]) -> list[bytes | None]:

@@ -31,6 +31,12 @@ class Glob:
         )
 
     @property
+    def literal(self) -> str:
+        """What every matching path contains."""
+        plain = (segment.partition("[")[0].replace("?", "*") for segment in self.segments)
+        return max("*".join(plain).split("*"), key=len)
+
+    @property
     def is_everything(self) -> bool:
         return self.segments in _EVERYTHING and not (self.folders_only and self.segments)
 
@@ -65,13 +71,14 @@ class Scope:
         return not self.is_limited if glob is None else not glob.excludes
 
     def matches_any(self, sorted_paths: list[str]) -> bool:
-        """Only the paths under a glob's literal beginning are tried."""
+        """Only the paths that have a glob's literal parts are tried."""
         from bisect import bisect_left
 
-        for prefix in {glob.prefix for glob in self.globs if not glob.excludes} or {""}:
+        included = {(glob.prefix, glob.literal) for glob in self.globs if not glob.excludes}
+        for prefix, literal in included or {("", "")}:
             start = bisect_left(sorted_paths, prefix)
             end = bisect_left(sorted_paths, prefix + "\U0010ffff")
-            if any(self.matches(sorted_paths[index]) for index in range(start, end)):
+            if any(self.matches(path) for path in sorted_paths[start:end] if literal in path):
                 return True
         return False
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _WORD_BYTES = b"0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 WORDS_ONLY = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256)).lower()
+_FEW_WORDS = 4  # searching for each of so few is quicker than splitting the text
 _WHITESPACE = b" \t\r\n\f\v"
 # Thai, Lao, Tibetan and Myanmar; Khmer; then kana, Han and Hangul, in all their blocks.
 _UNSPACED_SCRIPTS = ((0xE00, 0x11FF), (0x1780, 0x17FF), (0x2E80, 0xD7FF), (0xF900, 0x3FFFF))
@@ -48,7 +49,10 @@ class Terms:
         return [match for match in self.in_text(source.data) if source.is_code(match[0])]
 
     def _words_in(self, data: bytes) -> frozenset[bytes]:
-        words = self._words.intersection(data.translate(WORDS_ONLY).split())
+        spaced = data.translate(WORDS_ONLY)
+        if len(self._words) <= _FEW_WORDS and not any(word in spaced for word in self._words):
+            return frozenset()
+        words = self._words.intersection(spaced.split())
         if b"\\" not in data:
             return words
         # In a string, a word may follow `\n` or `\t` with no space.

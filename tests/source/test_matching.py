@@ -172,3 +172,11 @@ def test_half_typed_code_after_sound_definitions_still_tells_comments_from_code(
         ''',
     )
     check("a.js", "function f() { /* pickle */ }\nfunction g() { if («pickle» // pickle\n/* pickle")
+
+
+@pytest.mark.parametrize(
+    "glob", ["*.go", "**/a?c/**", "[id]", "app/[id]/*.tsx", "x[0-9]z", "!*.go", "app/", "*.rs"]
+)
+@pytest.mark.parametrize("path", ["a/b.go", "x/abc/d", "app/[id]/page.tsx", "app/i/p.tsx", "x1z"])
+def test_narrowing_by_literal_parts_loses_no_match(glob, path):
+    assert Scope([glob]).matches_any([path]) == Scope([glob]).matches(path)
