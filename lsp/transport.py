@@ -8,12 +8,14 @@ import threading
 from typing import Any
 
 from lsprotocol import types
+from lsprotocol.validators import INTEGER_MAX_VALUE
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 _CHUNK_BYTES = 1 << 16
+_TEXT_NOTIFICATIONS = (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE)
 
 
 class Protocol(LanguageServerProtocol):
@@ -30,7 +32,9 @@ class Protocol(LanguageServerProtocol):
     def structure_message(self, data: dict[str, Any]) -> Any:
         """A malformed request is answered, so that its sender does not wait for ever."""
         try:
-            return super().structure_message(data)  # type: ignore[no-untyped-call,unused-ignore]
+            if "jsonrpc" in data and data.get("method") in _TEXT_NOTIFICATIONS:
+                return self._structure_text(data)
+            return super().structure_message(data)
         except JsonRpcException as error:
             if "id" in data and "method" in data:
                 from cattrs import transform_error
@@ -39,6 +43,19 @@ class Protocol(LanguageServerProtocol):
                 refusal = JsonRpcInvalidParams(f"{data['method']}: {mistakes}")
                 self._send_response(data["id"], error=refusal.to_response_error())
             raise
+
+    def _structure_text(self, data: dict[str, Any]) -> Any:
+        """Clients send nulls that lsprotocol refuses, and one lost edit leaves a buffer wrong."""
+        document, changes = data["params"]["textDocument"], data["params"].get("contentChanges")
+        for change in changes or ():
+            if change.get("range") is None:
+                change.pop("range", None)
+        version, document["version"] = document.get("version"), 0
+        message = super().structure_message(data)
+        if type(version) is not int or abs(version) > INTEGER_MAX_VALUE:
+            version = None
+        object.__setattr__(message.params.text_document, "version", version)  # past its validator
+        return message
 
 
 async def read_messages(server: LanguageServer) -> None:

@@ -47,7 +47,9 @@ class Buffer:
         if path != self.path:
             self._set(SourceFile(path, self.source.data))
 
-    def change(self, version: int, changes: Sequence[types.TextDocumentContentChangeEvent]) -> None:
+    def change(
+        self, version: int | None, changes: Sequence[types.TextDocumentContentChangeEvent]
+    ) -> None:
         self.version, self.used_at = version, time.monotonic()
         for change in changes:
             if not isinstance(change, types.TextDocumentContentChangePartial):

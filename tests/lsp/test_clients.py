@@ -92,3 +92,15 @@ def test_it_exits_when_its_client_dies_with_the_pipe_still_open(anchored):
         client.kill()
         client.wait()
         assert editor.process.wait(10) == 1
+
+
+@pytest.mark.parametrize("version", [{"version": None}, {}, {"version": 2**40}])
+def test_text_without_a_usable_version_or_range_is_followed(editor, version):
+    document = {"uri": editor.uri("a.py")} | version
+    text = {"languageId": "python", "text": "import pickle\n"}
+    editor.notify("textDocument/didOpen", textDocument=document | text)
+    editor.codes("a.py", ["no-pickle"])
+    change = {"range": None, "rangeLength": None, "text": "import requests\n"}
+    editor.notify("textDocument/didChange", textDocument=document, contentChanges=[change])
+    editor.codes("a.py", ["http-client"])
+    assert editor.run(editor.action("a.py", 0, 8, "Dismiss"))["state"] == "aligned"
