@@ -61,7 +61,8 @@ class ProjectView:
         buffer.findings = self.survey.check(buffer.source) if self.is_checked(buffer) else []
 
     def notices(self, buffer: Buffer) -> list[Notice]:
-        notices = [*finding_notices(buffer.findings), *buffer.remarks, *self._reviews_in(buffer)]
+        notices = [*finding_notices(buffer.findings), *buffer.remarks]
+        notices += [*self._reviews_in(buffer), *self._proposals_in(buffer)]
         if len(buffer.source.data) > MAX_FILE_BYTES and self.survey.rulebook.anchors:
             notices.append(Notice("information", 0, 0, f"Not checked. {TooLarge()}", "mistake"))
         return notices
@@ -72,14 +73,21 @@ class ProjectView:
         return {buffer.path: buffer.source.data for buffer in own}
 
     def _reviews_in(self, buffer: Buffer) -> Iterator[Notice]:
-        """Reviews of what is in the store. One that names no file is shown once, not in each."""
-        source, is_first = buffer.source, buffer is next(iter(self.buffers.values()), None)
+        """A local anchor's review. One that is about the whole project is shown once."""
         reviews = self.reviews
         for anchor in self.survey.rulebook.anchors if reviews else ():
             if anchor.name in reviews and not anchor.is_shared:
-                is_named = anchor.globs.is_limited and anchor.globs.matches(source.path)
-                if is_first or is_named:
-                    yield review_notice(source, 1, anchor, reviews[anchor.name])
+                in_scope = [
+                    one
+                    for one in self.buffers.values()
+                    if not one.is_ignored and anchor.globs.matches(one.path)
+                ]
+                if buffer in (in_scope if anchor.globs.is_limited else in_scope[:1]):
+                    yield review_notice(buffer.source, 1, anchor, reviews[anchor.name])
+
+    def _proposals_in(self, buffer: Buffer) -> Iterator[Notice]:
+        """One whose own file is not open is shown once."""
+        source, is_first = buffer.source, buffer is next(iter(self.buffers.values()), None)
         placeless = 0
         for proposal in self.snapshot.proposals:
             path, _, line = proposal.source.rpartition(":")

@@ -99,6 +99,17 @@ def test_a_local_anchor_that_is_due_is_shown_and_can_be_deferred(anchored, auth)
     auth.codes("auth.py", [])
 
 
+@pytest.mark.parametrize("affects", [["src/**"], ["!auth.py"]])
+def test_a_review_stays_out_of_files_beyond_its_scope(anchored, auth, affects):
+    anchored.write({"src/a.py": ""})
+    auth.open("src/a.py")
+    fields = {"statement": "Try it", "review_after": "2020-01-01", "affects": affects}
+    declare(anchored.project, fields, "tester")
+    auth.codes("src/a.py", ["review"])
+    auth.edit("auth.py", (0, 0), (0, 0), "\n")
+    assert auth.diagnostics("auth.py") == []
+
+
 def test_stored_text_does_nothing_in_a_hover(anchored, editor):
     anchored.commit({"a.py": "def marshal(): pass\n"}, ATTACK)
     fields = {"statement": ATTACK, "rationale": ATTACK, "violation_signal": ["marshal"]}
