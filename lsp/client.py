@@ -25,6 +25,7 @@ class Client:
         self._options = _section(params.initialization_options)
         self._tasks: set[asyncio.Task[Any]] = set()
         self.prompts_itself = self._options.get("clientPrompts") is True
+        self.hover_has_diagnostics = self._options.get("hoverHasDiagnostics") is True
         self.wants_status = self._options.get("statusNotifications") is True
         # One that cannot be told to pull again would never see another process's write.
         # Nor would Neovim 0.12: told to, it pulls the closed files and skips the open ones.

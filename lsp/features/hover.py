@@ -6,9 +6,14 @@ from lsprotocol import types
 
 from anchorwatch.drift.anchors import ANCHORS_FILE
 from anchorwatch.drift.findings import Finding
+from anchorwatch.lsp.client import Client
 from anchorwatch.lsp.features.stories import tell_story
 from anchorwatch.lsp.session import Session
+from anchorwatch.lsp.settings import SEVERITIES
+from anchorwatch.lsp.text.buffer import Buffer
 from anchorwatch.lsp.text.markup import Page
+from anchorwatch.lsp.workspace.notices import Notice
+from anchorwatch.lsp.workspace.view import ProjectView
 from anchorwatch.source.symbols import Symbol, symbol_at
 from anchorwatch.source.syntax import SourceFile
 from anchorwatch.source.times import iso_date
@@ -25,20 +30,24 @@ async def hover(session: Session, params: types.HoverParams) -> types.Hover | No
     offset = buffer.offset(params.position)
     formats = client.capability("text_document.hover.content_format") or ["markdown"]
     page = Page("markdown" in formats)
-    span = None
+    span, said = None, _said_by_client(client, view, buffer, offset)
     for finding in buffer.findings:
         if finding.start <= offset < finding.end and finding.state != "dismissed":
-            _describe(page, finding)
+            is_said = any(
+                (one.code, one.start) == (finding.anchor.name, finding.start) for one in said
+            )
+            _describe(page, finding, is_said)
             span = buffer.range(finding.start, finding.end)
     parts = [page]
-    symbol = symbol_named_at(buffer.source, offset) if view.is_checked(buffer) else None
+    symbol = _symbol_named_at(buffer.source, offset) if view.is_checked(buffer) else None
     if symbol or params.position.line == 0:
         if symbol and not span:
             span = buffer.range(symbol.name_start, symbol.name_end)
         story = Page(page.is_markdown)
         arguments = (view.snapshot, buffer.for_thread(), symbol, _SHOWN_INTENTS)
+        caveats = client.settings.caveats, {one.subject for one in said if one.code == "caveat"}
         telling = client.start(
-            session.in_thread("history", tell_story, story, *arguments, client.settings.caveats)
+            session.in_thread("history", tell_story, story, *arguments, *caveats)
         )
         await asyncio.wait([telling], timeout=_PATIENCE_SECONDS)
         if telling.done():
@@ -50,15 +59,26 @@ async def hover(session: Session, params: types.HoverParams) -> types.Hover | No
     return types.Hover(types.MarkupContent(kind, text), span) if text else None
 
 
-def symbol_named_at(source: SourceFile, offset: int) -> Symbol | None:
+def _symbol_named_at(source: SourceFile, offset: int) -> Symbol | None:
     symbol = symbol_at(source, offset)
     return symbol if symbol and symbol.name_start <= offset < symbol.name_end else None
 
 
-def _describe(page: Page, finding: Finding) -> None:
+def _said_by_client(client: Client, view: ProjectView, buffer: Buffer, offset: int) -> list[Notice]:
+    """The diagnostics that the client puts above our hover. A hint shows only at its start."""
+    return [
+        notice
+        for notice in (view.notices(buffer) if client.hover_has_diagnostics else ())
+        if notice.start <= offset <= notice.end
+        and 0 < client.settings.severity_of(notice.kind) < SEVERITIES["hint"]
+    ]
+
+
+def _describe(page: Page, finding: Finding, is_said: bool) -> None:
     anchor, resolution = finding.anchor, finding.resolution
-    page.heading(f"{'⚪' if resolution else '🔴'} {anchor.statement}")
-    page.paragraph(anchor.rationale, "Why")
+    if not is_said:
+        page.heading(f"{'⚪' if resolution else '🔴'} {anchor.statement}")
+        page.paragraph(anchor.rationale, "Why")
     page.paragraph(finding.rewrite or anchor.replacement, "Instead")
     if resolution:
         reason = f": {resolution.rationale}" if resolution.rationale else ""

@@ -1,5 +1,7 @@
 """Why a file or a symbol is as it is: its caveats, its history, and its place on the map."""
 
+from collections.abc import Container
+
 from anchorwatch.lsp.text.markup import Page
 from anchorwatch.lsp.workspace.watcher import Snapshot
 from anchorwatch.mapping.model import ProductMap
@@ -19,6 +21,7 @@ def tell_story(
     symbol: Symbol | None,
     limit: int,
     with_caveats: bool = True,
+    shown_caveats: Container[object] = (),
 ) -> None:
     """With no symbol it is the file's. It may run git. With nothing to say, it adds nothing."""
     project = snapshot.survey.project
@@ -26,7 +29,7 @@ def tell_story(
     caveats = [
         f"{one.symbol.qualified_name}: {one.message}" if one.symbol and not symbol else one.message
         for one in placed
-        if symbol in (None, one.symbol)
+        if symbol in (None, one.symbol) and one.caveat.id not in shown_caveats
     ]
     if caveats:
         page.heading("Caveats")

@@ -66,6 +66,8 @@ def test_main_loop(launch, repo, screenshots):
         expect(code.squiggles("error")).to_have_count(2)
         expect(code.hover(8, 14)).to_contain_text("One client for sync and async code")
         expect(code.hover_card).to_contain_text("Quick Fix")
+        expect(code.hover_card).to_contain_text("Instead: httpx")
+        assert code.hover_card.inner_text().count("HTTP goes through httpx") == 1
         page.mouse.move(900, 550)
         page.screenshot(path=screenshots / "overview.png")
         page.keyboard.press("Escape")

@@ -24,6 +24,19 @@ def test_hover_on_a_finding_gives_the_decision(editor):
     assert editor.hover("a.py", 1, 2) is None
 
 
+def test_hover_does_not_repeat_the_diagnostics_that_the_client_adds(anchored):
+    anchored.commit({"a.py": "import pickle, requests\ndef load(): pass\n"}, "Add the loader")
+    options = {"hoverHasDiagnostics": True, "severity": {"soft": "off"}}
+    with Editor(anchored.root, options=options) as editor:
+        editor.open("a.py")
+        editor.command("addCaveat", uri=editor.uri("a.py"), line=1, text="Mind the cache")
+        editor.codes("a.py", ["no-pickle", "caveat"])
+        assert editor.hover("a.py", 0, 8).startswith("no-pickle · hard")
+        assert "HTTP goes through httpx" in editor.hover("a.py", 0, 16)
+        assert editor.hover("a.py", 1, 5).startswith("**History of load**")
+        assert "load: Mind the cache" in editor.hover("a.py", 0, 0)
+
+
 def test_hover_gives_a_symbol_its_own_history(auth):
     assert "Retry three times" in auth.hover("auth.py", 3, 5)
     assert "Retry three times" not in auth.hover("auth.py", 7, 5)

@@ -83,6 +83,7 @@ export class Server {
         initializationOptions: () => ({
           ...vscode.workspace.getConfiguration().get<object>("anchorwatch"),
           clientPrompts: true,
+          hoverHasDiagnostics: true,
           statusNotifications: true,
         }),
         middleware: {
