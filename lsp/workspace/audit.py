@@ -8,7 +8,7 @@ from itertools import groupby
 from anchorwatch.drift.anchors import ANCHORS_FILE
 from anchorwatch.drift.resolving.recording import notice_fixes
 from anchorwatch.drift.standing.scan import Progress
-from anchorwatch.drift.standing.status import ProjectStatus, project_status
+from anchorwatch.drift.standing.status import ProjectStatus, ShownFinding, project_status
 from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.lsp.text.positions import Positions, Span
 from anchorwatch.lsp.workspace.notices import Notice, finding_notices, on_line
@@ -34,6 +34,11 @@ class Job:
 
 
 @dataclass
+class PlacedFinding(ShownFinding):
+    character: int = 0  # the column as the client counts it: from 0, in its encoding
+
+
+@dataclass
 class Audit:
     status: ProjectStatus  # with the buffers standing in for their files
     reviews: dict[str, str]  # the reason for each anchor whose state is review
@@ -48,6 +53,7 @@ def audit(job: Job, progress: Progress | None = None) -> Audit:
     for path, data in job.buffers.items():
         survey.check(SourceFile(path, data))
     status = project_status(job.project, max_findings=MAX_LISTED_FINDINGS, survey=survey)
+    _add_characters(status, survey, job.encoding)
     reviews = {one.anchor_id: one.reason for one in status.anchors if one.state == "review"}
     files: dict[str, Placed] = {}
     room = MAX_NOTICES
@@ -58,6 +64,21 @@ def audit(job: Job, progress: Progress | None = None) -> Audit:
         if (room := room - len(placed)) <= 0:
             break
     return Audit(status, reviews, files)
+
+
+def _add_characters(status: ProjectStatus, survey: Survey, encoding: str) -> None:
+    listed = {(one.path, one.line, one.column) for a in status.anchors for one in a.findings}
+    found = (f for f in survey.findings() if (f.path, f.line, f.column) in listed)
+    characters = {}
+    for _, (first, *rest) in groupby(found, key=lambda finding: finding.path):
+        positions = Positions(first.source or _read(survey.project, first.path), encoding)
+        for one in (first, *rest):
+            characters[one.path, one.line, one.column] = positions.position(one.start)[1]
+    for anchor in status.anchors:
+        anchor.findings = [
+            PlacedFinding(**vars(one), character=characters[one.path, one.line, one.column])
+            for one in anchor.findings
+        ]
 
 
 def _notices_on_disk(

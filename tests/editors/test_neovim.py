@@ -141,6 +141,21 @@ def test_the_plugins_commands(neovim, repo):
     assert anchor_status(repo, "parse-with-orjson").rationale == "It is faster"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_quickfix_lands_on_the_token_after_wide_characters(neovim, repo, encoding):
+    repo.write({"a.py": "'é😀'; requests\n"})
+    capabilities = f"{{ general = {{ positionEncodings = {{ '{encoding}' }} }} }}"
+    neovim(
+        f"{PLUGIN} vim.lsp.config('anchorwatch', {{ capabilities = {capabilities} }})",
+        """
+        vim.cmd('Anchorwatch status')
+        Eventually(function() return #vim.fn.getqflist() == 4 end)
+        vim.cmd.cfirst()
+        assert(vim.api.nvim_get_current_line():sub(vim.fn.col('.')) == 'requests')
+        """,
+    )
+
+
 def test_a_stale_action_changes_nothing_and_says_why(neovim, repo):
     neovim(
         PLUGIN,

@@ -31,6 +31,8 @@ def test_columns_are_in_the_negotiated_encoding(anchored, encoding, column):
         editor.change("a.py", {"range": {"start": at, "end": at}, "text": "p"})
         for name in ("a.py", "closed.py"):
             assert span_of(editor.diagnostics(name)[0]) == ((0, column), (0, column + 6))
+        listed = editor.command("status")["projects"][0]["anchors"][0]["findings"]
+        assert [one["character"] for one in listed] == [column, column]
 
 
 def test_odd_text(editor):

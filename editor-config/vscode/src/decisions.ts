@@ -137,7 +137,7 @@ function fileRows(project: ProjectStatus, anchor: AnchorStatus): Row[] {
 }
 
 function findingRow(uri: vscode.Uri, anchor: AnchorStatus, finding: Finding): Row {
-  const start = new vscode.Position(finding.line - 1, finding.column - 1);
+  const start = new vscode.Position(finding.line - 1, finding.character ?? 0);
   const selection = new vscode.Range(start, start);
   return new Row(`${finding.line}: ${finding.text ?? ""}`, {
     description: finding.until && `held until ${finding.until}`,

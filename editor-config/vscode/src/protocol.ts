@@ -6,7 +6,8 @@ export interface Finding {
   id: string;
   path: string;
   line: number;
-  column: number;
+  /** The column as the editor counts it. Only the status has it. */
+  character?: number;
   state: State;
   text?: string;
   until?: string;

@@ -65,16 +65,25 @@ function subcommands.declare(client, place, text)
   end)
 end
 
+--- Quickfix counts columns in bytes, and the server in the encoding that the client chose.
+local function quickfix_items(client, project, anchor)
+  local locations = vim.tbl_map(function(finding)
+    local start = { line = finding.line - 1, character = finding.character }
+    local uri = vim.uri_from_fname(vim.fs.joinpath(project.root, finding.path))
+    return { uri = uri, range = { start = start, ['end'] = start }, state = finding.state }
+  end, anchor.findings or {})
+  return vim.tbl_map(function(item)
+    local text = ('%s: %s'):format(item.user_data.state, anchor.statement)
+    return { filename = item.filename, lnum = item.lnum, col = item.col, text = text }
+  end, vim.lsp.util.locations_to_items(locations, client.offset_encoding))
+end
+
 function subcommands.status(client)
   server.execute(client, 'status', vim.empty_dict(), function(answer)
     local items = {}
     for _, project in ipairs(answer.projects) do
       for _, anchor in ipairs(project.anchors or {}) do
-        for _, finding in ipairs(anchor.findings or {}) do
-          local text = ('%s: %s'):format(finding.state, anchor.statement)
-          local filename = vim.fs.joinpath(project.root, finding.path)
-          table.insert(items, { filename = filename, lnum = finding.line, col = finding.column, text = text })
-        end
+        vim.list_extend(items, quickfix_items(client, project, anchor))
         if not anchor.findings then
           table.insert(items, { text = ('%s: %s'):format(anchor.state, anchor.statement) })
         end
