@@ -1,8 +1,9 @@
 """The JSON that every door gives, so that `--json`, MCP and HTTP agree."""
 
-import dataclasses
 import json
 from typing import Any
+
+_SCALARS = frozenset((str, int, float, bool))  # most values are, which spares each a call
 
 
 def to_json(answer: Any, indent: int | None = None) -> str:
@@ -14,14 +15,16 @@ def to_json(answer: Any, indent: int | None = None) -> str:
 
 
 def _plain(value: Any, top: bool = False) -> Any:
-    if isinstance(value, (str, int, float)):  # most values are, and the next test is slow
-        return value
-    if dataclasses.is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if isinstance(value, dict):
-        fields = ((key, _plain(item)) for key, item in value.items())
-        empty: tuple[Any, ...] = (None, "", {}) if top else (None, "", {}, [])
-        return {key: item for key, item in fields if item not in empty}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value
+        return [item if type(item) in _SCALARS else _plain(item) for item in value]
+    if not isinstance(value, dict):
+        if not hasattr(value, "__dataclass_fields__"):
+            return value
+        value = {name: getattr(value, name) for name in value.__dataclass_fields__}
+    kept = {}
+    for key, item in value.items():
+        if item is not None:
+            plain = item if type(item) in _SCALARS else _plain(item)
+            if plain or plain == 0 or (top and plain == []):
+                kept[key] = plain
+    return kept

@@ -16,12 +16,14 @@ from mcp.server.stdio import stdio_server
 
 from anchorwatch.agents.mcp import tools
 from anchorwatch.agents.mcp.background import Background
+from anchorwatch.agents.mcp.pipes import Replies, Requests, new_loop
 from anchorwatch.agents.mcp.prompts import get_prompt, list_prompts
 from anchorwatch.agents.mcp.resources import list_resources, list_templates, read_resource
 from anchorwatch.agents.mcp.roots import Roots
 from anchorwatch.agents.mcp.tool import Caller, Tool
 from anchorwatch.memory.actors import current_actor
 from anchorwatch.memory.answers import to_json
+from anchorwatch.memory.store.postponing import allow_postponing
 from anchorwatch.source.errors import AnchorwatchError, NotFound
 
 INSTRUCTIONS = (
@@ -94,14 +96,15 @@ def serve_stdio() -> None:
     server.add_notification_handler(
         "notifications/roots/list_changed", types.NotificationParams, roots.on_changed
     )
-    server.middleware.append(background)
+    server.middleware[:] = [background]  # in place of the SDK's tracing
 
     async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server(Requests(), Replies()) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
+    allow_postponing()
     try:
-        anyio.run(run)
+        anyio.run(run, backend_options={"loop_factory": new_loop})
     finally:
         background.stop()
 

@@ -13,7 +13,8 @@ _UNSPACED = (
     (0x3040, 0xD7FF),
     (0x20000, 0x3FFFF),
 )
-_WORD = re.compile(r"[A-Za-z0-9\x80-\U0010ffff]+(?:'[a-zA-Z]{1,2}\b|\+\+(?!\w)|#(?!\w))?")
+# Letters, digits and all that is not ASCII. Listing those would take milliseconds to compile.
+_WORD = re.compile(r"[^\0-/:-@\[-`{-\x7f]+(?:'[a-zA-Z]{1,2}\b|\+\+(?!\w)|#(?!\w))?")
 _CASE_PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[^A-Z]+")
 _COMPOUND = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[./\\_-]++[A-Za-z0-9]++)+")
 _JOINTS = str.maketrans("", "", "./\\_-")

@@ -45,17 +45,15 @@ def show_memories(project: Project | None, reasons: dict[int, list[str]]) -> lis
     here = project.id if project else None
     shown = {}
     for memory_id, layer, content, event_time, entity, tags, importance, *rest in cursor:
-        outcome, thread_id, actor, project_id, project_name, successor, archived_at, originals = (
-            rest
-        )
+        outcome, thread_id, actor, project_id, project_name, successor, archived, originals = rest
         fields = {
             "id": memory_id,
             "layer": layer,
             "content": content,
             "when": iso_time(event_time),
-            "match_reasons": reasons[memory_id],
+            "match_reasons": reasons[memory_id] or None,
             "entity": entity,
-            "tags": json.loads(tags),
+            "tags": _listed(tags),
             "importance": importance if importance != DEFAULT_IMPORTANCE else None,
             "pinned": importance >= PIN_IMPORTANCE or None,
             "outcome": outcome,
@@ -65,10 +63,10 @@ def show_memories(project: Project | None, reasons: dict[int, list[str]]) -> lis
             "scope": "global" if project and project_id is None else None,
             "state": "superseded" if successor else None,
             "superseded_by": successor,
-            "archived": bool(archived_at) or None,
-            "summarizes": json.loads(originals),
+            "archived": bool(archived) or None,
+            "summarizes": _listed(originals),
         }
-        shown[memory_id] = {key: value for key, value in fields.items() if value not in (None, [])}
+        shown[memory_id] = {key: value for key, value in fields.items() if value is not None}
     return [shown[memory_id] for memory_id in reasons if memory_id in shown]
 
 
@@ -102,6 +100,10 @@ def count_tokens(text: str) -> int:
     dense += 0.5 * (kinds.count(b" 0") + kinds.count(b"A0")) + 0.1 * kinds.count(b"xxxx")
     tokens = short_runs + dense + kinds.count(b"A") - kinds.count(b"AA")
     return math.ceil(max(tokens, len(kinds) / 4))
+
+
+def _listed(stored: str) -> Any:
+    return None if stored == "[]" else json.loads(stored)
 
 
 def _shortened(memory: Shown, room: int) -> list[Shown]:

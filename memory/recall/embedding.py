@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anchorwatch.memory.home import home_path, make_private_folder
-from anchorwatch.memory.recall.model_files import ModelFiles
+from anchorwatch.memory.recall.model_files import ModelFiles, absence_note, find_model
 from anchorwatch.source.errors import AnchorwatchError
 
 _MAX_TOKENS = 256
@@ -21,7 +21,8 @@ _ENGLISH_VOCABULARY = 60_000  # multilingual models have over 100,000 tokens
 _loading = threading.Lock()
 _beside = ThreadPoolExecutor(2, "embedding")
 
-Pending = Future[NDArray[np.float32]]
+Vector = NDArray[np.float32]
+Pending = Future[Vector]
 
 
 class BrokenModel(AnchorwatchError):
@@ -39,7 +40,7 @@ class Embedder:
         self._output = self._session.get_outputs()[0].name
         self.dimensions = len(self.embed("size"))
 
-    def embed(self, text: str) -> NDArray[np.float32]:
+    def embed(self, text: str) -> Vector:
         """A unit vector. Texts go one at a time: in a quantised model, a batch alters each."""
         return self._run(self._feed(text))
 
@@ -52,9 +53,9 @@ class Embedder:
         }
         return {name: feed[name] for name in self._inputs}
 
-    def _run(self, feed: dict[str, NDArray[np.int64]]) -> NDArray[np.float32]:
+    def _run(self, feed: dict[str, NDArray[np.int64]]) -> Vector:
         [output] = self._session.run([self._output], feed)
-        vector: NDArray[np.float32] = output.reshape(-1, output.shape[-1]).mean(0, dtype=np.float32)
+        vector: Vector = output.reshape(-1, output.shape[-1]).mean(0, dtype=np.float32)
         vector /= np.linalg.norm(vector)
         return vector
 
@@ -69,6 +70,16 @@ class Embedder:
         letters = [c for c in text[:_MAX_CHARACTERS] if c.isalpha()]
         latin = sum(unicodedata.name(c, "").startswith("LATIN") for c in letters)
         return latin > len(letters) / 2
+
+
+def current_embedder() -> tuple[Embedder | None, str]:
+    """The model, or else why recall goes by words alone."""
+    if files := find_model():
+        try:
+            return load_embedder(files), ""
+        except BrokenModel as error:
+            return None, f"Matched by words only. {error}"
+    return None, absence_note()
 
 
 def load_embedder(files: ModelFiles) -> Embedder:

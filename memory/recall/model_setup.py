@@ -62,7 +62,7 @@ def model_status(load: bool = False) -> ModelStatus:
     ) or [(0,)]
     problem = "" if files else absence_note()
     if files and load:
-        from anchorwatch.memory.recall.by_meaning import current_embedder
+        from anchorwatch.memory.recall.embedding import current_embedder
 
         _, problem = current_embedder()
     folder = model_folder(name) if files else ""
@@ -135,7 +135,7 @@ def _load(name: str) -> "Embedder":
 
 
 def _make_vectors(name: str, show: ShowProgress) -> None:
-    from anchorwatch.memory.recall.by_meaning import fill_vectors
+    from anchorwatch.memory.recall.filling import fill_vectors
     from anchorwatch.memory.recall.index import current_index
 
     embedder = _load(name)

@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from anchorwatch.memory.recall.by_words import match_words
 from anchorwatch.memory.recall.embedding import Pending
 from anchorwatch.memory.recall.index import Ids, Index, Mask, Scores
+from anchorwatch.memory.recall.vectors import Selection
 
 _WORD_WEIGHT = 0.5  # meaning has the rest
 _LEADERS = 100  # of either side; the last of them sets the zero of meaning's scale
@@ -48,8 +48,8 @@ class Ranking:
             compared[leaders] = True
             ids = np.flatnonzero(compared & vectors.present)
             if len(ids):
-                theirs = vectors.unit(ids)
-                self._cosines[ids] = np.vecdot(theirs, vector)
+                theirs = vectors.select(ids)
+                self._cosines[ids] = theirs.cosines(vector)
                 self.scores = np.where(vectors.present, by_words * _WORD_WEIGHT, by_words)
                 self.scores[ids] = _fused(by_words[ids], self._cosines[ids], theirs)
                 chance = _COSINE_BY_CHANCE * math.log10(np.count_nonzero(eligible) / _FEW)
@@ -112,13 +112,12 @@ def top(scores: Scores, count: int) -> Ids:
     return ids[np.argsort(-scores[ids], kind="stable")[:count]]
 
 
-def _fused(by_words: Scores, cosines: Scores, vectors: NDArray[np.float32]) -> Scores:
+def _fused(by_words: Scores, cosines: Scores, vectors: Selection) -> Scores:
     """A short query says little, so what is close to its best matches gains as well."""
     first = _blend(by_words, cosines)
     best = top(first, _FEEDBACK_MEMORIES)
-    weights = first[best] ** 2
-    centre = weights @ vectors[best] / (weights.sum() or 1)
-    return _blend(by_words, cosines + _FEEDBACK_WEIGHT * np.vecdot(vectors, centre))
+    centre = vectors.centre(best, first[best] ** 2)
+    return _blend(by_words, cosines + _FEEDBACK_WEIGHT * vectors.cosines(centre))
 
 
 def _blend(by_words: Scores, cosines: Scores) -> Scores:

@@ -11,13 +11,12 @@ from anchorwatch.memory.store.database import reading
 
 def recall(project: Project | None, query: Query, condition: Condition | None = None) -> Recalled:
     """With no project, the whole store is searched. `condition` replaces the query's filters."""
-    condition = condition or condition_of(project, query)
     if query.related_to is not None:
         from anchorwatch.memory.recall.neighbours import neighbourhood
 
-        answer = neighbourhood(project, query, condition)
+        answer = neighbourhood(project, query, condition or condition_of(project, query))
     elif not query.has_text:
-        answer = _listing(project, query, condition)
+        answer = _listing(project, query, condition or condition_of(project, query))
     else:
         # A listing needs neither numpy nor the model.
         from anchorwatch.memory.recall.searching import search

@@ -3,9 +3,10 @@
 from anchorwatch.memory.memories.words import query_words
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.recall.answer import Recalled, show_memories
-from anchorwatch.memory.recall.by_meaning import current_embedder, fill_soon
+from anchorwatch.memory.recall.embedding import current_embedder
+from anchorwatch.memory.recall.filling import fill_soon
 from anchorwatch.memory.recall.index import Index, current_index
-from anchorwatch.memory.recall.query import Condition, Query
+from anchorwatch.memory.recall.query import Condition, Query, condition_of
 from anchorwatch.memory.recall.ranking import Ranking, top
 from anchorwatch.memory.recall.standing import settle
 
@@ -13,19 +14,21 @@ from anchorwatch.memory.recall.standing import settle
 _SETTLED = 50
 
 
-def search(project: Project | None, query: Query, condition: Condition) -> Recalled:
+def search(project: Project | None, query: Query, condition: Condition | None) -> Recalled:
     embedder, note = current_embedder()
     words = query_words(query.query)
     vector = None
     if embedder and words and embedder.understands(query.query):
         vector = embedder.start(query.query)
+    # The model takes longest, so all else is done while it runs.
+    passing = condition or condition_of(project, query)
 
     def page(index: Index) -> Recalled:
         end = query.offset + query.limit
-        ranking = Ranking(index, index.eligible(condition), words, vector)
+        ranking = Ranking(index, index.eligible(passing), words, vector)
         ids = top(ranking.scores, _SETTLED + end + 1).tolist()
         leaders = dict(zip(ids[:_SETTLED], ranking.scores[ids[:_SETTLED]].tolist(), strict=True))
-        ids = list(dict.fromkeys([*settle(leaders, condition), *ids]))
+        ids = list(dict.fromkeys([*settle(leaders, passing), *ids]))
         reasons = ranking.reasons(ids[query.offset : end])
         memories = show_memories(
             project, {id_: why or ["supersedes a match"] for id_, why in reasons.items()}

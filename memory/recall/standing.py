@@ -10,6 +10,7 @@ from anchorwatch.memory.recall.query import SUCCESSOR, Condition
 from anchorwatch.memory.recall.working import warm
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import writing_lightly
+from anchorwatch.memory.store.postponing import after_answering
 from anchorwatch.source.errors import StoreError
 from anchorwatch.source.times import DAY
 
@@ -59,6 +60,10 @@ def settle(scores: dict[int, float], condition: Condition) -> list[int]:
 
 def mark_accessed(ids: list[int], reader: str = "") -> None:
     """Warm these memories. Reading never waits or fails for the sake of it."""
+    after_answering(lambda: _count_access(ids, reader))
+
+
+def _count_access(ids: list[int], reader: str) -> None:
     with suppress(StoreError), writing_lightly(_LOCK_WAIT_MS):
         connect().execute(
             "UPDATE memory SET accessed_at = ?, access_count = access_count + 1"

@@ -1,5 +1,7 @@
 """The vectors of all memories, at one byte a dimension, and the search for the closest."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,6 +12,21 @@ _SHORTLIST = 600
 def vector_bytes(vector: NDArray[np.float32]) -> bytes:
     """The direction of a vector, as signed bytes."""
     return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8))
+
+
+class Selection(NamedTuple):
+    values: NDArray[np.float32]
+    lengths: NDArray[np.float32]
+
+    def cosines(self, vector: NDArray[np.float32]) -> NDArray[np.float32]:
+        # Unlike `@`, this wakes no BLAS threads for so small a job.
+        cosines: NDArray[np.float32] = np.vecdot(self.values, vector) / self.lengths
+        return cosines
+
+    def centre(self, places: NDArray[np.intp], weights: NDArray[np.float32]) -> NDArray[np.float32]:
+        shares = weights / self.lengths[places] / (weights.sum() or 1)
+        centre: NDArray[np.float32] = shares @ self.values[places]
+        return centre
 
 
 class Vectors:
@@ -54,11 +71,8 @@ class Vectors:
         close[np.flatnonzero(close)[:-_COMPARED_IN_FULL]] = False  # thousands may be equally close
         return close
 
-    def unit(self, ids: NDArray[np.intp]) -> NDArray[np.float32]:
-        """Compare them with `np.vecdot`, which wakes no BLAS threads for so small a job."""
-        vectors = self._values.take(ids, axis=0).astype(np.float32)
-        vectors *= (1 / self._lengths[ids])[:, None]
-        return vectors
+    def select(self, ids: NDArray[np.intp]) -> Selection:
+        return Selection(self._values.take(ids, axis=0).astype(np.float32), self._lengths[ids])
 
     def _packed(self, bits: NDArray[np.bool_]) -> NDArray[np.uint64]:
         packed = np.zeros((len(bits), 8 * len(self._signs)), np.uint8)

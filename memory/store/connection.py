@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 SCHEMA_VERSION = 1
 LOCK_WAIT_MS = 30_000
+_CACHE_KB = 8192  # the default of 2 MB holds too little of the word index
 
 
 class Settings:
@@ -157,5 +158,8 @@ def _prepare(path: str) -> apsw.Connection:
     except BaseException:
         connection.close(True)  # The traceback would keep it, and its locks, alive.
         raise
-    connection.execute("PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON; PRAGMA synchronous=FULL")
+    connection.execute(
+        "PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON; PRAGMA synchronous=FULL;"
+        f"PRAGMA cache_size=-{_CACHE_KB}"
+    )
     return connection

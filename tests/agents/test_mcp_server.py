@@ -10,7 +10,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.shared.exceptions import MCPError
 
-from anchorwatch.memory.store.connection import disconnect, store_path
+from anchorwatch.memory.store.connection import disconnect, select_rows, store_path
 from anchorwatch.memory.upkeep.backups import list_backups
 from support import EXECUTABLE, Agent, Repo
 from support.model import use_model
@@ -119,3 +119,29 @@ def test_a_server_that_is_closed_while_the_model_loads_ends_quietly(repo, monkey
         assert server.stdout.readline()
         time.sleep(0.2)  # the model starts to load after a tenth of a second
         assert server.communicate(timeout=120) == ("", "")
+
+
+def test_requests_may_come_from_a_file_and_span_many_reads(repo, tmp_path):
+    client = {"name": "é" * 400_000, "version": "1"}
+    params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}
+    (tmp_path / "requests").write_bytes(json.dumps(request, ensure_ascii=False).encode())
+    with (tmp_path / "requests").open() as requests:
+        reply = subprocess.check_output([EXECUTABLE, "mcp"], stdin=requests, cwd=repo.root)
+    assert json.loads(reply)["result"]["serverInfo"]["name"] == "anchorwatch"
+
+
+async def test_a_recall_is_counted_before_the_next_call_is_answered(repo):
+    async with repo.mcp() as agent:
+        await agent.call("remember", content="needle")
+        await agent.call("recall", query="needle")
+        await agent.call("list_entities")
+        assert select_rows("SELECT access_count FROM memory") == [(1,)]
+
+
+async def test_a_failure_after_the_answer_leaves_the_server_running(repo, monkeypatch):
+    repo.run("remember", "needle")
+    monkeypatch.setenv("ANCHORWATCH_USER", "too long for a hot set " * 30)
+    async with repo.mcp() as agent:
+        for _ in range(2):
+            assert (await agent.call("recall", query="needle"))["memories"]

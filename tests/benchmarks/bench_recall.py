@@ -24,7 +24,7 @@ from mcp import Client, StdioServerParameters
 
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.storing import insert_memories
-from anchorwatch.memory.recall.by_meaning import current_embedder
+from anchorwatch.memory.recall.embedding import current_embedder
 from anchorwatch.memory.recall.vectors import vector_bytes
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import writing

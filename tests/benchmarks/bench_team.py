@@ -16,7 +16,7 @@ from bench_recall import TARGETS, fill, new_project, stores
 from harness import p50, p95, peak_megabytes, report, scratch
 
 from anchorwatch.agents.team.tokens import brain_path, create_token
-from anchorwatch.memory.recall.by_meaning import current_embedder
+from anchorwatch.memory.recall.embedding import current_embedder
 from anchorwatch.memory.store.connection import Settings
 from anchorwatch.memory.upkeep.daily import keep_store_up
 from support.model import model_folder

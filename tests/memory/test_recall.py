@@ -251,7 +251,7 @@ def test_the_shortlist_of_a_large_store_has_the_closest_eligible_vectors():
     vectors.grow(8000)
     vectors.put(list(range(8000)), b"".join(map(vector_bytes, values)))
     odd = np.arange(1, 8000, 2)
-    closest = odd[np.argsort(-vectors.unit(odd) @ values[0])[:10]]
+    closest = odd[np.argsort(-vectors.select(odd).cosines(values[0]))[:10]]
     shortlist = np.flatnonzero(vectors.shortlist(values[0], np.arange(8000) % 2 == 1))
     assert set(closest) <= set(shortlist) < set(odd)
 
