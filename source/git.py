@@ -98,7 +98,7 @@ def changed_paths(root: str, commit: str) -> list[str]:
 
 
 def diff_and_untracked(root: str, *arguments: str) -> tuple[list[str], list[str]]:
-    """The fields of `git diff`, and the untracked files. Both walk the tree, so both run at once."""
+    """The fields of `git diff`, and the untracked files. Each walks the tree, so they overlap."""
     others = RunningGit(root, "ls-files", "-z", "--others", "--exclude-standard")
     try:
         fields = git_paths(root, "diff", "-z", *arguments, "--")

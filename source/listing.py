@@ -5,24 +5,48 @@ import os
 from anchorwatch.source.checkouts import SHARED_FOLDER, Checkout
 from anchorwatch.source.errors import BadInput
 from anchorwatch.source.files import read_source, to_text
-from anchorwatch.source.git import GitError, git_paths, git_says_yes
+from anchorwatch.source.git import GitError, RunningGit, git_says_yes
 from anchorwatch.source.globs import Scope
 
 MAX_PLAIN_FILES = 500_000
+_MAX_PATHSPECS = 100  # git tries each one on each file
 # Outside git nothing says what is ignored, so the usual generated folders are.
 _GENERATED = ".git/ .hg/ .svn/ node_modules/ .venv/ venv/ __pycache__/ .tox/ .*_cache/"
 
 
-def list_files(checkout: Checkout) -> list[str]:
-    """Tracked and untracked files, relative to the root. Some may be gone, or be symlinks."""
-    paths = None
-    if checkout.git_dir:
+class Listing:
+    """A project's files, or those at or beneath some places. Git works until they are asked for."""
+
+    def __init__(self, checkout: Checkout, places: tuple[str, ...] = ()) -> None:
+        self._checkout = checkout
+        self._prefixes = () if "" in places else tuple(f"{place}/" for place in places)
+        command = ("--literal-pathspecs", "ls-files", "-z", "-co", "--exclude-standard", "--")
+        pathspecs = places if self._prefixes and len(places) <= _MAX_PATHSPECS else ()
         try:
-            paths = git_paths(checkout.root, "ls-files", "-z", "-co", "--exclude-standard")
+            git = RunningGit(checkout.root, *command, *pathspecs) if checkout.git_dir else None
         except GitError:
-            paths = None  # With no usable git, the folder is read like any other.
-    unique = dict.fromkeys(_walk(checkout) if paths is None else paths)
-    return [path for path in unique if not is_ours(path)]
+            git = None
+        self._git = git
+
+    @property
+    def is_whole(self) -> bool:
+        return not self._prefixes
+
+    def spans(self, path: str) -> bool:
+        """Whether the path is at or beneath one of the places."""
+        return not self._prefixes or f"{path}/".startswith(self._prefixes)
+
+    def files(self) -> list[str]:
+        """Tracked and untracked files, relative to the root. Some may be gone, or be symlinks."""
+        try:
+            paths = self._git.paths() if self._git else _walk(self._checkout)
+        except GitError:
+            paths = _walk(self._checkout)  # With no usable git, the folder is read like any other.
+        return [path for path in dict.fromkeys(paths) if not is_ours(path) and self.spans(path)]
+
+
+def list_files(checkout: Checkout) -> list[str]:
+    return Listing(checkout).files()
 
 
 def is_ours(path: str) -> bool:

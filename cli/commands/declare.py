@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from anchorwatch.cli.drift.options import as_fields, declaring_options
-from anchorwatch.cli.drift.text import print_flagged
+from anchorwatch.cli.drift.text import print_declared
 from anchorwatch.cli.output import current_project, json_option, print_json
 from anchorwatch.memory.actors import current_actor
 
@@ -21,8 +21,4 @@ def command(as_json: bool, **options: Any) -> None:
     from anchorwatch.drift.authoring.declaring import declare
 
     declared = declare(current_project(), as_fields(options), current_actor())
-    if as_json:
-        print_json(declared)
-        return
-    click.echo(f"Declared {click.style(declared.anchor_id, bold=True)} ({declared.gate}).")
-    print_flagged(declared)
+    print_json(declared) if as_json else print_declared(declared)

@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from anchorwatch.cli.drift.text import BADGES, print_findings
+from anchorwatch.cli.drift.text import BADGES, finding_lines, print_lines
 from anchorwatch.cli.output import current_project, json_option, print_json, styled
 from anchorwatch.drift.resolutions import ACTIONS
 from anchorwatch.memory.actors import current_actor
@@ -31,5 +31,5 @@ def command(anchor_id: str, action: str, as_json: bool, **details: str) -> None:
         click.echo(
             f"{BADGES.get(resolved.state, '')} {styled(anchor_id)}: {resolved.state}".strip()
         )
-        print_findings(resolved.findings, resolved.finding_count, indent="   ")
+        print_lines(finding_lines(resolved.findings, resolved.finding_count, indent="   "))
     sys.exit(1 if action == "fix" and resolved.state == "drift" else 0)

@@ -10,7 +10,7 @@ from anchorwatch.source.errors import BadInput
 @json_option
 def command(anchor_ids: tuple[str, ...], caveats: tuple[int, ...], as_json: bool) -> None:
     """Move anchors or caveats into .anchorwatch/, for the team."""
-    from anchorwatch.drift.authoring.declaring import share
+    from anchorwatch.drift.authoring.sharing import share
     from anchorwatch.memory.caveats.curating import share_caveat
 
     if not anchor_ids and not caveats:

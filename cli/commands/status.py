@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from anchorwatch.cli.drift.text import BADGES, print_findings, print_problems
+from anchorwatch.cli.drift.text import BADGES, finding_lines, print_lines, print_problems
 from anchorwatch.cli.output import current_project, json_option, print_json, styled
 from anchorwatch.drift.anchors import DECISION_MODES
 from anchorwatch.drift.resolving.recording import surveyed
@@ -44,9 +44,7 @@ def command(
 
 def _print_project(status: ProjectStatus) -> None:
     click.echo(f"{styled(status.project, bold=True)}: {_counts(status)}")
-    for anchor in status.anchors:
-        click.echo()
-        _print_anchor(anchor)
+    print_lines(line for anchor in status.anchors for line in ("", *_anchor_lines(anchor)))
     for proposal in status.proposals:
         statement = styled(proposal.statement)
         click.echo(f"\n{BADGES['review']} proposal {proposal.candidate_id}  {statement}")
@@ -55,20 +53,22 @@ def _print_project(status: ProjectStatus) -> None:
     print_problems(status.problems)
 
 
-def _print_anchor(anchor: AnchorStatus) -> None:
+def _anchor_lines(anchor: AnchorStatus) -> list[str]:
     badge = BADGES.get(anchor.state, "  ")
-    click.echo(f"{badge} {styled(anchor.anchor_id, bold=True)}  {styled(anchor.statement)}")
     species = f"{anchor.gate} {anchor.decision_mode.replace('_', ' ')}"
     details = [
         f"{anchor.state}: {anchor.reason}" if anchor.reason else anchor.state,
         f"{species}: {anchor.standing}" if anchor.standing else species,
     ]
-    click.echo(styled("   " + " · ".join(details), dim=True))
-    print_findings(anchor.findings, anchor.finding_count, indent="   ")
+    return [
+        f"{badge} {styled(anchor.anchor_id, bold=True)}  {styled(anchor.statement)}",
+        styled("   " + " · ".join(details), dim=True),
+        *finding_lines(anchor.findings, anchor.finding_count, indent="   "),
+    ]
 
 
 def _print_history(anchor: AnchorStatus) -> None:
-    _print_anchor(anchor)
+    print_lines(_anchor_lines(anchor))
     click.echo(styled(f"\nWhy: {anchor.rationale}\n") if anchor.rationale else "", nl=False)
     for entry in anchor.resolutions:
         notes = [

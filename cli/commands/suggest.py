@@ -1,6 +1,6 @@
 import click
 
-from anchorwatch.cli.drift.text import print_flagged
+from anchorwatch.cli.drift.text import print_declared
 from anchorwatch.cli.output import current_project, json_option, print_json, styled
 from anchorwatch.memory.actors import current_actor
 from anchorwatch.memory.proposals import Proposal, open_proposals, resolve_proposal
@@ -30,8 +30,7 @@ def command(accept: tuple[int, ...], dismiss: tuple[int, ...], as_json: bool) ->
         print_json({"accepted": accepted, "dismissed": dismiss})
         return
     for declared in accepted:
-        click.echo(f"Declared {styled(declared.anchor_id, bold=True)} ({declared.gate}).")
-        print_flagged(declared)
+        print_declared(declared)
     for number in dismiss:
         click.echo(f"Dismissed proposal {number}.")
 

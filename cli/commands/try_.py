@@ -21,7 +21,7 @@ def command(anchor_id: str | None, commits: int, as_json: bool, **options: Any) 
 
     Name an anchor, or give a rule with --signal or --pattern. Nothing is declared.
     """
-    from anchorwatch.drift.authoring.declaring import draft_anchor
+    from anchorwatch.drift.authoring.drafts import draft_anchor
     from anchorwatch.drift.authoring.trying import try_anchor
     from anchorwatch.drift.rulebook import load_rulebook
 

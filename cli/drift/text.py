@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -11,25 +11,37 @@ from anchorwatch.cli.output import styled
 from anchorwatch.source.phrases import plural
 
 if TYPE_CHECKING:
-    from anchorwatch.drift.authoring.declaring import Declared
+    from anchorwatch.drift.authoring.drafts import Declared
     from anchorwatch.drift.standing.status import ShownFinding
 
 BADGES = {"drift": "🔴", "review": "🟡", "held": "⚪", "aligned": "🔵", "unchecked": "··"}
 
 
-def print_findings(findings: Sequence[ShownFinding], total: int, indent: str = "  ") -> None:
+def finding_lines(findings: Sequence[ShownFinding], total: int, indent: str = "  ") -> list[str]:
+    lines = []
     for finding in findings:
         place = styled(f"{finding.path}:{finding.line}", fg="cyan")
         held = f"  (held until {finding.until})" if finding.until else ""
-        click.echo(f"{indent}{place}  {styled(finding.text)}{held}")
+        lines.append(f"{indent}{place}  {styled(finding.text)}{held}")
     if total > len(findings):
-        click.echo(f"{indent}and {total - len(findings):,} more")
+        lines.append(f"{indent}and {total - len(findings):,} more")
+    return lines
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """In one write, since `click.echo` flushes each time."""
+    click.echo("".join(f"{line}\n" for line in lines), nl=False)
+
+
+def print_declared(declared: Declared) -> None:
+    click.echo(f"Declared {styled(declared.anchor_id, bold=True)} ({declared.gate}).")
+    print_flagged(declared)
 
 
 def print_flagged(declared: Declared) -> None:
     count = declared.finding_count
     click.echo(f"It flags {plural(count, 'place')} today:" if count else "It flags nothing today.")
-    print_findings(declared.findings, count)
+    print_lines(finding_lines(declared.findings, count))
     for warning in declared.warnings:
         click.echo(styled(f"Warning: {warning}", fg="yellow"))
 

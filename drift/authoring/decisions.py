@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from anchorwatch.drift.authoring.declaring import flagged_today, store_anchor
+from anchorwatch.drift.authoring.declaring import store_anchor
+from anchorwatch.drift.authoring.drafts import flagged_today
 from anchorwatch.memory.memories.content import (
     affected_places,
     clean_content,

@@ -1,6 +1,7 @@
 """Proposing anchors from the rules that a project has already written down in prose."""
 
-from anchorwatch.drift.authoring.declaring import Declared, flagged_today, store_anchor
+from anchorwatch.drift.authoring.declaring import store_anchor
+from anchorwatch.drift.authoring.drafts import Declared, flagged_today
 from anchorwatch.drift.authoring.written_rules import FOLDER_RULES, drafts_in
 from anchorwatch.drift.rulebook import load_rulebook
 from anchorwatch.memory.projects import Project

@@ -4,11 +4,10 @@ import os
 from dataclasses import dataclass
 
 from anchorwatch.drift.anchors import Anchor
-from anchorwatch.drift.authoring.declaring import Declared, flagged_today
+from anchorwatch.drift.authoring.drafts import Declared, flagged_today
 from anchorwatch.drift.authoring.examples import example_failures
-from anchorwatch.drift.guard.messages import Breach
 from anchorwatch.drift.rulebook import Rulebook
-from anchorwatch.drift.standing.revisions import added_by_commit
+from anchorwatch.drift.standing.revisions import added_by_commits
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.files import read_source
 from anchorwatch.source.git import git_output
@@ -34,16 +33,21 @@ class Trial:
 def try_anchor(project: Project, anchor: Anchor, commits: int) -> Trial:
     today = flagged_today(project, anchor, _SHOWN_FINDINGS)
     today.warnings += example_failures(anchor)
-    log = ("log", "--no-merges", f"-{commits}", "--format=%H %cs %s")
-    lines = git_output(project.root, *log).split("\n") if commits else []
-    history = [(line + " ").split(" ", 2) for line in lines if line]
+    history = _history(project, commits) if commits else {}
+    stopped = []
+    for commit, added in added_by_commits(project.root, list(history), Rulebook([anchor])):
+        from anchorwatch.drift.guard.messages import Breach
+
+        date, _, subject = history[commit].partition(" ")
+        places = [Breach.of(finding).place for finding in added]
+        stopped.append(StoppedCommit(commit[:10], date, subject.strip(), places))
+    return Trial(today, len(history), stopped)
+
+
+def _history(project: Project, commits: int) -> dict[str, str]:
+    """The date and subject of each recent commit."""
+    log = git_output(project.root, "log", "--no-merges", f"-{commits}", "--format=%H %cs %s")
     # The oldest commit of a shallow clone seems to add every file.
     cut_off = read_source(os.path.join(project.checkout.common_dir, "shallow")) or b""
-    history = [entry for entry in history if entry[0].encode() not in cut_off]
-    rulebook = Rulebook([anchor])
-    stopped = []
-    for commit, date, subject in history:
-        if added := added_by_commit(project.root, commit, rulebook):
-            places = [Breach.of(finding).place for finding in added]
-            stopped.append(StoppedCommit(commit[:10], date, subject.strip(), places))
-    return Trial(today, len(history), stopped)
+    lines = (line.partition(" ") for line in log.split("\n") if line)
+    return {commit: rest for commit, _, rest in lines if commit.encode() not in cut_off}

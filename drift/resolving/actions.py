@@ -57,27 +57,20 @@ def resolve(
     anchor = rulebook.get(name)
     if anchor in rulebook.retired and request.action != "reopen":
         raise BadInput(f"{name} is superseded.", "Use reopen to bring it back.")
-    survey = _survey(project, rulebook, anchor, buffers)
-
-    if request.action == "fix":
-        entry, message = _fix(survey, anchor, request)
+    if request.action == "supersede":
+        entry: Resolution | None
+        entry, message = _supersede(rulebook, anchor, request)
     else:
-        if request.action in ("acknowledge", "dismiss"):
-            entry, message = _cover(survey, anchor, request)
-        elif request.action == "supersede":
-            entry, message = _supersede(rulebook, anchor, request)
-        elif request.action == "reopen":
-            entry, message = _reopen(survey, anchor, request)
-        else:
-            entry, message = _change_gate(survey, anchor, request)
-        if entry:
-            append(project, anchor, entry)
+        survey = _survey(project, rulebook, anchor, buffers)
+        entry, message = _ON_SURVEY[request.action](survey, anchor, request)
+    if entry and entry.action != "fix":  # Noticing a fix has logged it.
+        append(project, anchor, entry)
 
-    if request.action in ("acknowledge", "dismiss"):
-        survey.load_log()
-    elif request.action != "fix":
+    if request.action == "supersede" or anchor in rulebook.retired:
         rulebook = load_rulebook(project)
         survey = _survey(project, rulebook, anchor := rulebook.get(name), buffers)
+    elif entry:
+        survey.load_log()
     status = status_of(anchor, survey, _SHOWN_FINDINGS)
     entry_id = entry.uid if entry else ""
     return Resolved(name, status.state, message, entry_id, status.finding_count, status.findings)
@@ -203,3 +196,13 @@ def _set_gate(project: Project, anchor: Anchor, gate: str) -> None:
     with writing():
         change = AnchorRow.update(spec=anchor.spec | {"gate": gate}, updated_at=time.time())
         change.where(AnchorRow.uid == anchor.key).execute()
+
+
+_ON_SURVEY = {
+    "fix": _fix,
+    "acknowledge": _cover,
+    "dismiss": _cover,
+    "harden": _change_gate,
+    "soften": _change_gate,
+    "reopen": _reopen,
+}

@@ -8,11 +8,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from anchorwatch.drift.additions import by_anchor
-from anchorwatch.drift.anchors import Anchor
-from anchorwatch.drift.findings import Finding, pair_up
+from anchorwatch.drift.anchors import RULE_FIELDS, Anchor
+from anchorwatch.drift.findings import Finding, checksum, pair_up
 from anchorwatch.drift.resolutions import RESOLUTIONS_FOLDER, Resolution
 from anchorwatch.drift.resolving.covers import apply_covers
-from anchorwatch.drift.standing.scan import rule_checksum
 from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
@@ -73,9 +72,17 @@ def write_shared(project: Project, name: str, entry: Resolution) -> None:
     write_atomically(os.path.join(folder, file), text.encode())
 
 
-def surveyed(project: Project) -> Survey:
-    """A scanned survey, with the fixes that it shows logged where the store allows."""
-    survey = Survey(project).scan()
+def surveyed(project: Project, places: tuple[str, ...] = ()) -> Survey:
+    """A scanned survey, with the fixes that it shows logged where the store allows.
+
+    Given `places`, it looks further only when it takes the whole project to judge them.
+    """
+    survey = Survey(project).scan(places=places)
+    if survey.is_partial:
+        # A finding that came or went may only have moved.
+        if not survey.depends_on_other_files() and not _has_changes(survey):
+            return survey
+        survey.scan()
     with suppress(StoreError):  # A read-only or busy store is no reason to withhold the answer.
         notice_fixes(survey, can_wait=False)
     return survey
@@ -92,24 +99,20 @@ def notice_fixes(
     `reported` is (anchor, actor, rationale) when someone claims the fix. With `spare_covered`,
     a covered finding is not yet given up: in an editor it may be between a cut and a paste.
     """
-    project = survey.project
-    if survey.store_error or project.id is None:
-        return []
-    findings = by_anchor(survey.on_disk().findings())
-    if not _changes(survey, findings, spare_covered):
+    if not _has_changes(survey, spare_covered):
         return []
     from anchorwatch.drift.models import SightingRow
     from anchorwatch.memory.store.database import writing, writing_lightly
 
-    fixes = []
+    project, fixes = survey.project, []
     with writing() if can_wait else writing_lightly(_BRIEF_WAIT_MS):
         # Looked at again under the lock, so that two processes log one fix once.
-        for anchor, present, fixed, ends in _changes(survey, findings, spare_covered):
+        for anchor, present, fixed, ends in _changes(survey, spare_covered):
             SightingRow.insert(
                 project_id=project.id,
                 branch=survey.branch,
                 anchor_key=anchor.key,
-                rule=rule_checksum(anchor),
+                rule=_rule_checksum(anchor),
                 findings=present,
             ).on_conflict_replace().execute()
             if fixed:
@@ -121,9 +124,17 @@ def notice_fixes(
     return fixes
 
 
-def _changes(
-    survey: Survey, findings: dict[str, list[Finding]], spare_covered: bool
-) -> list[_Change]:
+def _has_changes(survey: Survey, spare_covered: bool = False) -> bool:
+    has_log = not survey.store_error and survey.project.id is not None
+    return has_log and bool(_changes(survey, spare_covered))
+
+
+def _rule_checksum(anchor: Anchor) -> str:
+    return checksum(*map(anchor.spec.get, RULE_FIELDS))
+
+
+def _changes(survey: Survey, spare_covered: bool) -> list[_Change]:
+    findings = by_anchor(survey.on_disk().findings())
     rows = select_rows(
         "SELECT anchor_key, rule, findings FROM sighting WHERE project_id = ? AND branch = ?",
         (survey.project.id, survey.branch),
@@ -131,9 +142,12 @@ def _changes(
     sightings = {key: (rule, marks) for key, rule, marks in rows}
     changes = []
     for anchor in survey.rulebook.anchors:
+        if anchor.key not in sightings and anchor.key not in findings:
+            continue
         rule, saved = sightings.get(anchor.key, ("", "[]"))
         # A finding that a changed rule no longer makes was not fixed.
-        seen = json.loads(saved) if rule and rule == rule_checksum(anchor) else []
+        seen = json.loads(saved) if rule and rule == _rule_checksum(anchor) else []
+        seen = [mark for mark in seen if survey.spans(mark[1])]
         if change := _compare(survey, anchor, seen, findings.get(anchor.key, []), spare_covered):
             changes.append(change)
     return changes

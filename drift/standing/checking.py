@@ -30,14 +30,15 @@ def check_project(
     project: Project, paths: Sequence[str] = (), since: str = "", staged: bool = False
 ) -> Checked:
     """`paths` are absolute. With `since` or `staged`, only findings that were added count."""
-    prefixes = tuple(_prefix(project, path) for path in paths) or ("",)
+    places = tuple(_place(project, path) for path in paths)
+    prefixes = tuple(f"{place}/" if place else "" for place in places) or ("",)
     if since or staged:
         survey = Survey(project)
         findings = _added(survey, since, staged)
     else:
         from anchorwatch.drift.resolving.recording import surveyed
 
-        survey = surveyed(project)
+        survey = surveyed(project, places)
         findings = survey.findings()
     survey.unchecked = {p: why for p, why in survey.unchecked.items() if _under(p, prefixes)}
     problems = survey.problems + shared_caveat_problems(project.checkout)
@@ -82,11 +83,12 @@ def _added(survey: Survey, since: str, staged: bool) -> list[Finding]:
     root = survey.project.root
     if not survey.project.checkout.git_dir:
         raise BadInput(f"{root} is not in a git repository.", "Leave out --since and --staged.")
-    head = git_output(root, "rev-parse", "-q", "--verify", "HEAD")
-    return added_since(survey, fork_point(root, since) if since else head, staged)
+    if since:
+        return added_since(survey, fork_point(root, since), staged)
+    return added_since(survey, git_output(root, "rev-parse", "-q", "--verify", "HEAD"), staged)
 
 
-def _prefix(project: Project, path: str) -> str:
+def _place(project: Project, path: str) -> str:
     relative = project.checkout.relative(path)
     if relative is None:
         raise BadInput(f"{path} is outside {project.root}.", "Check one project at a time.")
@@ -94,7 +96,7 @@ def _prefix(project: Project, path: str) -> str:
         raise BadInput(f"{path} does not exist.")
     if (own := find_git_checkout(path)) and own.root != project.root:
         raise BadInput(f"{path} is in a repository of its own.", "Check one project at a time.")
-    return f"{relative}/" if relative else ""
+    return relative
 
 
 def _under(path: str, prefixes: tuple[str, ...]) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from itertools import groupby
 
 from anchorwatch.drift.additions import FileChange, added_findings
 from anchorwatch.source.files import MAX_FILE_BYTES, TooLarge, as_source, read_source
-from anchorwatch.source.git import git_output, git_paths, read_blobs
+from anchorwatch.source.git import diff_and_untracked, git_output, git_paths, read_blobs, run_git
 from anchorwatch.source.languages import language_of
 from anchorwatch.source.listing import is_ours
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from anchorwatch.drift.rulebook import Rulebook
     from anchorwatch.drift.standing.survey import Survey
 
-_RAW = ("-z", "--raw", "--no-abbrev", "--find-renames", "--no-ext-diff")
+_RAW = ("--raw", "--no-abbrev", "--find-renames", "--no-ext-diff")
 _FILE_MODES = ("100644", "100755", "000000")  # no links, no submodules
 _BATCH = 200
 
@@ -30,18 +31,21 @@ class _Entry:
         self.old_path, self.path = old_path, path
         self.old_blob, self.blob = old_blob, blob
         self.on_disk = on_disk
+        self.commit = ""  # where several are read at once
 
 
 def added_since(survey: Survey, commit: str, staged: bool = False) -> list[Finding]:
     """With their states. An empty `commit` stands for a repository that has none yet."""
     root = survey.project.root
     base = commit or git_output(root, "hash-object", "-t", "tree", os.devnull)
-    fields = git_paths(root, "diff", *_RAW, *(["--cached"] if staged else []), base, "--")
+    untracked: list[str] = []
+    if staged:
+        fields = git_paths(root, "diff", "-z", *_RAW, "--cached", base, "--")
+    else:
+        fields, untracked = diff_and_untracked(root, *_RAW, base)
     entries = list(_entries(iter(fields), on_disk=not staged))
-    if not staged:
-        untracked = git_paths(root, "ls-files", "-z", "--others", "--exclude-standard")
-        entries += [_Entry(path, path, "0", "0", True) for path in untracked]
-    changes = list(_changes(root, entries, survey.rulebook, survey.unchecked))
+    entries += [_Entry(path, path, "0", "0", True) for path in untracked]
+    changes = [change for _, change in _changes(root, entries, survey.rulebook, survey.unchecked)]
     added = {(f.anchor, f.path, f.start) for f in added_findings(changes, survey.rulebook)}
     if not added:
         return []
@@ -50,24 +54,37 @@ def added_since(survey: Survey, commit: str, staged: bool = False) -> list[Findi
     return [f for f in findings if (f.anchor, f.path, f.start) in added]
 
 
-def added_by_commit(root: str, commit: str, rulebook: Rulebook) -> list[Finding]:
-    fields = git_paths(root, "diff-tree", "-r", "--root", "--no-commit-id", *_RAW, commit)
-    changes = _changes(root, list(_entries(iter(fields), on_disk=False)), rulebook, {})
-    return added_findings(list(changes), rulebook)
+def added_by_commits(
+    root: str, commits: list[str], rulebook: Rulebook
+) -> Iterator[tuple[str, list[Finding]]]:
+    """Each commit that added findings, with them."""
+    for start in range(0, len(commits), _BATCH):
+        names = "".join(f"{commit}\n" for commit in commits[start : start + _BATCH]).encode()
+        output = run_git(root, "diff-tree", "--stdin", "-r", "--root", "-z", *_RAW, stdin=names)
+        entries = list(_entries(iter(os.fsdecode(output).split("\0")), on_disk=False))
+        for commit, own in groupby(_changes(root, entries, rulebook, {}), key=lambda one: one[0]):
+            if added := added_findings([change for _, change in own], rulebook):
+                yield commit, added
 
 
 def _entries(fields: Iterator[str], on_disk: bool) -> Iterator[_Entry]:
+    commit = ""
     for header in fields:
+        if not header.startswith(":"):
+            commit = header
+            continue
         old_mode, mode, old_blob, blob, status = header[1:].split()
         old_path = next(fields)
         path = next(fields) if status[0] in "RC" else old_path
         if old_mode in _FILE_MODES and mode in _FILE_MODES:
-            yield _Entry(old_path, path, old_blob, blob, on_disk and status != "D")
+            entry = _Entry(old_path, path, old_blob, blob, on_disk and status != "D")
+            entry.commit = commit
+            yield entry
 
 
 def _changes(
     root: str, entries: list[_Entry], rulebook: Rulebook, unchecked: dict[str, str]
-) -> Iterator[FileChange]:
+) -> Iterator[tuple[str, FileChange]]:
     """Only the changes in which a term could be found, so that memory follows the findings."""
     entries = [entry for entry in entries if not is_ours(entry.path)]
     for start in range(0, len(entries), _BATCH):
@@ -92,7 +109,7 @@ def _changes(
                 or rulebook.terms.in_text(after)
                 or rulebook.terms.in_text(before)
             ):
-                yield FileChange(entry.path, before, after, entry.old_path)
+                yield entry.commit, FileChange(entry.path, before, after, entry.old_path)
 
 
 def _from_disk(root: str, entry: _Entry) -> bytes:

@@ -3,7 +3,6 @@
 import copy
 import os
 import time
-from collections.abc import Iterable
 
 from anchorwatch.drift.additions import by_anchor
 from anchorwatch.drift.anchors import Anchor
@@ -12,12 +11,15 @@ from anchorwatch.drift.findings import Finding, checksum, pair_up
 from anchorwatch.drift.resolutions import Resolution, shared_resolutions, stored_resolutions
 from anchorwatch.drift.resolving.covers import Cover, apply_covers, covers_in_force
 from anchorwatch.drift.rulebook import Rulebook, load_rulebook
-from anchorwatch.drift.standing.scan import Progress, scan_files
+from anchorwatch.drift.standing.scan import Progress, Scan
+from anchorwatch.drift.standing.scan_cache import ScanCache
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.errors import Problem, StoreError
 from anchorwatch.source.globs import Scope
-from anchorwatch.source.listing import list_files
+from anchorwatch.source.listing import Listing
 from anchorwatch.source.syntax import SourceFile
+
+DRAFT_KEY = "draft"  # of an anchor that is only tried, and so leaves no trace
 
 
 class Survey:
@@ -33,6 +35,7 @@ class Survey:
         self.unchecked: dict[str, str] = {}
         self._is_whole_rulebook = rulebook is None
         self._is_scanned = False
+        self._listing: Listing | None = None
         self._on_disk: dict[str, list[Finding]] = {}
         self._buffers: dict[str, list[Finding]] = {}
         self._missing: list[Finding] = []
@@ -69,34 +72,50 @@ class Survey:
     def covers_of(self, anchor: Anchor) -> list[Cover]:
         return self._covers.get(anchor.key, [])
 
-    def scan(self, progress: Progress | None = None) -> "Survey":
-        """Check every file on disk."""
-        checkout = self.project.checkout
-        paths = sorted(list_files(checkout)) if self.rulebook.anchors else []
-        self._on_disk, self.unchecked = scan_files(
-            checkout,
-            self.rulebook,
-            paths,
-            progress,
-            reads_cache=True,
-            writes_cache=self._is_whole_rulebook,
-        )
-        self.paths, self._is_scanned = paths, True
+    def scan(self, progress: Progress | None = None, places: tuple[str, ...] = ()) -> "Survey":
+        """Check every file on disk, or those at or beneath some places."""
+        anchors, checkout = self.rulebook.anchors, self.project.checkout
+        self._is_scanned = True
+        if not anchors:
+            return self
+        listing = self._listing = Listing(checkout, places)
+        cache = ScanCache(checkout)
+        if has_rules := any(anchor.has_rule for anchor in anchors):
+            cache.load(listing.spans)
+        self.paths = sorted(listing.files())
+        if has_rules:
+            scan = Scan(checkout, self.rulebook, self.paths, cache, progress)
+            self._on_disk, self.unchecked = scan.findings(), scan.unchecked()
+            if anchors[0].key != DRAFT_KEY:
+                scan.save(self._is_whole_rulebook, listing.is_whole)
         self._missing = [
             Finding.missing_file(anchor, glob)
-            for anchor in self.rulebook.anchors
+            for anchor in anchors
             if anchor.decision_mode == "source_of_truth"
             for glob in anchor.affects
-            if not glob.startswith("!") and not self._exists(glob)
+            if not glob.startswith("!") and listing.spans(glob) and not self._exists(glob)
         ]
         return self
 
-    def rescan(self, paths: Iterable[str]) -> None:
-        """Check some files on disk again. The caller leaves out ignored ones."""
-        paths = list(paths)
-        found, unchecked = scan_files(self.project.checkout, self.rulebook, paths)
-        self._on_disk |= {path: found.get(path, []) for path in paths}
-        self.unchecked = {p: why for p, why in self.unchecked.items() if p not in paths} | unchecked
+    @property
+    def is_partial(self) -> bool:
+        return self._listing is not None and not self._listing.is_whole
+
+    def spans(self, path: str) -> bool:
+        """Whether the scan was meant to look there."""
+        return self._listing is None or self._listing.spans(path)
+
+    def depends_on_other_files(self) -> bool:
+        """Whether a cover may have followed one of these findings from a file that was left out."""
+        for key, own in by_anchor(self._everywhere()).items():
+            covers = self._covers.get(key, [])
+            covered = apply_covers(own, covers)
+            at_home = {f: cover.id for f, cover in covered.items() if cover.mark[1] == f.path}
+            used = set(at_home.values())
+            spare = {cover.mark[0] for cover in covers if cover.id not in used}
+            if any(finding.fingerprint in spare for finding in own if finding not in at_home):
+                return True
+        return False
 
     def check(self, source: SourceFile) -> list[Finding]:
         """The findings of a buffer, which stands in for its file until `close`."""
@@ -140,9 +159,15 @@ class Survey:
             loose = {f.fingerprint for index, f in enumerate(own) if index not in at_home}
             paths = {c.mark[1] for c in covers if c.mark[0] in loose} - {*self._on_disk, path}
             if paths:
-                self.rescan(filter(self.project.checkout.relative, paths))
+                self._scan_also(list(filter(self.project.checkout.relative, paths)))
         everywhere = self._everywhere(own[0].anchor) if covers else own
         apply_covers([f for f in everywhere if f.fingerprint in fingerprints], covers)
+
+    def _scan_also(self, paths: list[str]) -> None:
+        checkout = self.project.checkout
+        scan = Scan(checkout, self.rulebook, paths, ScanCache(checkout))
+        self._on_disk |= {path: [] for path in paths} | scan.findings()
+        self.unchecked |= scan.unchecked()
 
     def _everywhere(self, anchor: Anchor | None = None) -> list[Finding]:
         by_path = self._on_disk | self._buffers

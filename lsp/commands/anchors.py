@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from anchorwatch.drift.authoring.declaring import Declared, declare, draft_anchor, flagged_today
+from anchorwatch.drift.authoring.declaring import declare
+from anchorwatch.drift.authoring.drafts import Declared, draft_anchor, flagged_today
 from anchorwatch.drift.authoring.suggesting import accept_proposal
 from anchorwatch.lsp.commands.running import Call
 from anchorwatch.memory.actors import current_actor

@@ -1,9 +1,29 @@
-from anchorwatch.drift.standing import scan
+import random
+
+import pytest
+
+from anchorwatch.drift.rulebook import Rulebook, load_rulebook
+from anchorwatch.drift.standing import scan, scan_cache
+from anchorwatch.drift.standing.survey import Survey
 from support.drift import act, ban, found
 
 
-def test_cached_results_follow_the_files_and_the_anchors(repo, monkeypatch):
-    monkeypatch.setattr(scan, "_SETTLING_NS", -(10**9))
+@pytest.fixture(autouse=True)
+def files_settle_at_once(monkeypatch):
+    monkeypatch.setattr(scan_cache, "_SETTLING_NS", -(10**9))
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """The names of the files that scans have read."""
+    names, read = [], scan.read_source
+    monkeypatch.setattr(
+        scan, "read_source", lambda path: names.append(path.rpartition("/")[2]) or read(path)
+    )
+    return names
+
+
+def test_cached_results_follow_the_files_and_the_anchors(repo):
     repo.write({"a.py": "import pickle\nimport marshal\n"})
     ban(repo, "pickle")
     assert found(repo) == ["a.py:1 drift"]
@@ -16,3 +36,74 @@ def test_cached_results_follow_the_files_and_the_anchors(repo, monkeypatch):
     assert found(repo) == ["a.py:2 held"]
     act(repo, "reopen", "other")
     assert found(repo) == ["a.py:2 held", "a.py:3 drift"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_order_of_narrow_and_whole_scans_agrees_with_a_cold_one(repo, monkeypatch, seed):
+    def look(anchors, places):
+        survey = Survey(repo.project, anchors and Rulebook(anchors)).scan(places=places)
+        return [(f.anchor.name, f.path, f.span, f.mark) for f in survey.findings()]
+
+    chance = random.Random(seed)
+    paths, terms = ["a.py", "src/b.py", "src/c.md", "docs/d.txt"], ["pickle", "marshal", "eval"]
+    ban(repo, "eval", affects=["src/**"])
+    for step in range(25):
+        if chance.random() < 0.2:
+            scope = chance.choice([[], ["src/**"], ["*.md"], ["docs/**"]])
+            ban(repo, chance.choice(terms), name=f"n{step}", affects=scope)
+        if chance.random() < 0.6:
+            repo.write({chance.choice(paths): " " * step + "\n".join(chance.sample(terms, 2))})
+        anchors = chance.choice([None, [chance.choice(load_rulebook(repo.project).anchors)]])
+        places = chance.choice([(), (), ("src",), ("a.py", "docs")])
+        with monkeypatch.context() as cold:
+            cold.setattr(scan_cache, "read_cache", lambda name: None)
+            cold.setattr(scan_cache, "write_cache", lambda name, value: None)
+            expected = look(anchors, places)
+        assert look(anchors, places) == expected
+
+
+def test_declaring_leaves_the_next_check_nothing_to_read(repo, reads):
+    repo.write({"a.py": "import pickle\n", "b.py": "import marshal\n"})
+    ban(repo, "pickle")
+    ban(repo, "marshal", name="other")
+    reads.clear()
+    assert found(repo) == ["a.py:1 drift", "b.py:1 drift"]
+    assert reads == []
+
+
+def test_checking_one_file_reads_no_other(repo, reads):
+    repo.write({"[a].py": "import pickle\n", "a.py": "", "b.py": "import pickle\n"})
+    ban(repo, "pickle")
+    act(repo, "acknowledge")
+    repo.write(dict.fromkeys(["[a].py", "b.py"], "#\nimport pickle\n") | {"a.py": "x = 1"})
+    reads.clear()
+    assert found(repo, paths=[f"{repo.root}/[a].py"]) == ["[a].py:2 held"]
+    assert reads == ["[a].py"]
+
+
+def test_checking_one_file_tells_a_moved_finding_from_a_copy(repo):
+    repo.write({"a.py": "import pickle\n"})
+    ban(repo, "pickle")
+    act(repo, "acknowledge")
+    repo.write({"b.py": "import pickle\n"})
+    for _ in range(2):  # The second time, the finding has been seen before.
+        assert found(repo, paths=[f"{repo.root}/b.py"]) == ["b.py:1 drift"]
+    repo.write({"a.py": None})
+    assert found(repo, paths=[f"{repo.root}/b.py"]) == ["b.py:1 held"]
+
+
+def test_a_fix_that_checking_one_file_shows_ends_its_cover(repo):
+    repo.write({"a.py": "import pickle\n"})
+    ban(repo, "pickle")
+    act(repo, "dismiss")
+    repo.write({"a.py": ""})
+    assert found(repo, paths=[f"{repo.root}/a.py"]) == []
+    repo.write({"a.py": "import pickle\n"})
+    assert found(repo, paths=[f"{repo.root}/a.py"]) == ["a.py:1 drift"]
+
+
+def test_a_cached_folder_that_became_a_link_is_not_followed(repo, tmp_path):
+    repo.commit({"src/a.py": "import pickle\n"})
+    assert ban(repo, "pickle").finding_count == 1
+    (repo.root / "src").symlink_to((repo.root / "src").rename(tmp_path / "elsewhere"))
+    assert found(repo) == []

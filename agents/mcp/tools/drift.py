@@ -5,6 +5,7 @@ from typing import Any
 from anchorwatch.agents.mcp.tool import Caller, Field, Tool
 from anchorwatch.drift.anchors import DECISION_MODES, GATES, KINDS
 from anchorwatch.drift.authoring import declaring
+from anchorwatch.drift.authoring.drafts import Declared
 from anchorwatch.drift.guard.actions import Action, RunCommand, WriteFile
 from anchorwatch.drift.guard.session import Session
 from anchorwatch.drift.guard.verdict import judge
@@ -19,7 +20,7 @@ _LISTED_FINDINGS = 100
 _LISTED_RESOLUTIONS = 30
 
 
-def declare_anchor(caller: Caller, **fields: Any) -> declaring.Declared:
+def declare_anchor(caller: Caller, **fields: Any) -> Declared:
     return declaring.declare(caller.project(), fields, caller.actor)
 
 

@@ -1,0 +1,78 @@
+"""What earlier scans found, kept so that a file is read again only for a change or a new rule."""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from anchorwatch.drift.anchors import RULE_FIELDS, Anchor
+from anchorwatch.drift.findings import checksum
+from anchorwatch.memory.home import read_cache, write_cache
+from anchorwatch.source.checkouts import Checkout
+
+Signature = Sequence[int]  # when a file changed, when it was modified, and its size
+Hit = tuple[str, Sequence[int], Sequence[str]]  # a rule, and its finding's span and identity
+OUT_OF_SCOPE: Signature = ()  # of a file that no rule covers, whatever it holds
+
+_FORMAT = 2  # raise it when the checker's answers change
+_SETTLING_NS = 2 * 10**9  # a file this young could change again without changing its times
+
+
+def rule_of(anchor: Anchor) -> str:
+    """All that decides an anchor's findings."""
+    return ascii(list(map(anchor.spec.get, RULE_FIELDS)))
+
+
+def signature_of(path: str) -> Signature | None:
+    """None for anything but a regular file."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    is_file = stat.S_ISREG(status.st_mode)
+    return [status.st_ctime_ns, status.st_mtime_ns, status.st_size] if is_file else None
+
+
+class ScanCache:
+    """Each of `files`, while it has its signature, has just its `hits` of all the `rules`."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._root = checkout.absolute("")
+        self._name = f"scan-{checksum(checkout.root)}"
+        self._settled = time.time_ns() - _SETTLING_NS
+        self.rules: list[str] = []
+        self.files: dict[str, Signature] = {}
+        self.hits: dict[str, list[Hit]] = {}
+
+    def load(self, is_wanted: Callable[[str], bool]) -> None:
+        """Of the wanted files, those that have changed are left out. Others are not looked at."""
+        saved: Any = read_cache(self._name)
+        if not isinstance(saved, list) or saved[:1] != [_FORMAT]:
+            return
+        _, self.rules, files, hits = saved
+        self.files = {
+            path: signature
+            for path, signature in files.items()
+            if not signature or not is_wanted(path) or signature == signature_of(self._root + path)
+        }
+        self.hits = {
+            path: [(self.rules[number], span, identity) for number, span, identity in own]
+            for path, own in hits.items()
+            if path in self.files
+        }
+
+    def save(self, rules: Sequence[str], paths: Collection[str]) -> None:
+        """Keep these files, which must have been checked against all of these rules."""
+        numbers = {rule: number for number, rule in enumerate(rules)}
+        files = {
+            path: signature
+            for path, signature in self.files.items()
+            if path in paths and (not signature or signature[0] < self._settled)
+        }
+        hits = {
+            path: [(numbers[rule], *rest) for rule, *rest in own if rule in numbers]
+            for path, own in self.hits.items()
+            if path in files
+        }
+        write_cache(self._name, [_FORMAT, rules, files, hits])
