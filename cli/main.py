@@ -3,15 +3,24 @@
 import gc
 import sys
 
+_SERVERS = ("lsp", "mcp", "serve")
+_ALLOCATIONS_PER_COLLECTION = 200_000
+
 
 def main() -> None:
+    name = "".join(sys.argv[1:2])
     # The hook runs on every tool call, so it is dispatched before click loads.
-    if sys.argv[1:2] == ["hook"] and "--help" not in sys.argv:
+    if name == "hook" and "--help" not in sys.argv:
         gc.disable()  # It ends within milliseconds, and collecting would add one.
         from anchorwatch.agents.hooks.entry import run_hook
 
         run_hook(sys.argv[2:])
-    else:
-        from anchorwatch.cli.group import anchorwatch
+        return
+    if name not in _SERVERS:
+        gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)  # imports make no garbage worth looking for
+    from anchorwatch.cli.group import anchorwatch
 
+    try:
         anchorwatch(prog_name="anchorwatch")
+    finally:
+        gc.freeze()  # or Python would search every object once more as it ends

@@ -3,7 +3,7 @@
 import os
 import threading
 import unicodedata
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -13,13 +13,12 @@ from numpy.typing import NDArray
 
 from anchorwatch.memory.home import home_path, make_private_folder
 from anchorwatch.memory.recall.model_files import ModelFiles, absence_note, find_model
+from anchorwatch.memory.recall.tokenizing import beside, start_tokenizer
 from anchorwatch.source.errors import AnchorwatchError
 
-_MAX_TOKENS = 256
-_MAX_CHARACTERS = 4000  # more than those tokens can hold
+_MAX_CHARACTERS = 4000  # more than the tokens that are kept can hold
 _ENGLISH_VOCABULARY = 60_000  # multilingual models have over 100,000 tokens
 _loading = threading.Lock()
-_beside = ThreadPoolExecutor(2, "embedding")
 
 Vector = NDArray[np.float32]
 Pending = Future[Vector]
@@ -32,7 +31,7 @@ class BrokenModel(AnchorwatchError):
 class Embedder:
     def __init__(self, files: ModelFiles) -> None:
         self.key = files.key
-        tokenizer = _beside.submit(_load_tokenizer, files.tokenizer)
+        tokenizer = start_tokenizer(files)
         self._session = _load_session(files)
         self._tokenizer = tokenizer.result()
         self._is_english = self._tokenizer.get_vocab_size() < _ENGLISH_VOCABULARY
@@ -61,7 +60,7 @@ class Embedder:
 
     def start(self, text: str) -> Pending:
         """Embed in another thread, which needs no interpreter lock, while the caller works on."""
-        return _beside.submit(self._run, self._feed(text))
+        return beside.submit(self._run, self._feed(text))
 
     def understands(self, text: str) -> bool:
         """An English model finds all Japanese texts alike, and all Russian ones."""
@@ -98,15 +97,6 @@ def _load(files: ModelFiles) -> Embedder | str:
         return f"The model {files.weights} cannot be used: {str(error)[:200]}"
 
 
-def _load_tokenizer(path: str) -> Any:
-    from tokenizers import Tokenizer, Truncation
-
-    tokenizer = Tokenizer.from_file(path)
-    tokenizer.padding = None
-    tokenizer.truncation = Truncation(max_length=_MAX_TOKENS)
-    return tokenizer.compile()
-
-
 def _load_session(files: ModelFiles) -> Any:
     """Optimising the graph is most of the time to load it, so the result is cached."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -121,10 +111,13 @@ def _load_session(files: ModelFiles) -> Any:
         # One short text gains little from more threads, and idle ones would spin.
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
+        if not optimise:  # the cached graph is used where it lies, and processes share its pages
+            options.add_session_config_entry("session.use_memory_mapped_ort_model", "1")
+            options.add_session_config_entry("session.use_ort_model_bytes_for_initializers", "1")
         return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
     folder = home_path("cache", "graphs")
-    cached = os.path.join(folder, f"{files.key}-{onnxruntime.__version__}.onnx")
+    cached = os.path.join(folder, f"{files.key}-{onnxruntime.__version__}.ort")
     with suppress(Exception):  # it is not there yet, or is damaged
         return load(cached, optimise=False)
     if os.path.isdir(home_path()):  # reading creates no home
@@ -132,7 +125,7 @@ def _load_session(files: ModelFiles) -> Any:
             make_private_folder(folder)
             for earlier in os.scandir(folder):
                 os.unlink(earlier.path)
-            draft = f"{cached}.{os.getpid()}.onnx"
+            draft = f"{cached}.{os.getpid()}.ort"
             session = load(files.weights, optimise=True, save_as=draft)
             os.chmod(draft, 0o600)
             os.replace(draft, cached)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from anchorwatch.memory.recall.embedding import Embedder
 from anchorwatch.memory.recall.postings import Postings, select_ids
 from anchorwatch.memory.recall.query import Condition
-from anchorwatch.memory.recall.vectors import Vectors
+from anchorwatch.memory.recall.vectors import Vectors, grown
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import reading
 
@@ -25,7 +25,7 @@ Mask = NDArray[np.bool_]
 Scores = NDArray[np.float32]
 
 _KEPT_MASKS = 64  # each of a server's clients may have a filter of its own
-_ROWS_AT_ONCE = 4096
+_ROWS_AT_ONCE = 1024
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -91,7 +91,7 @@ class Index:
             select = f"SELECT group_concat(id) FROM memory WHERE {condition.sql}"
             mask[select_ids(select, condition.parameters)] = True
         elif changed := self._changed_since(as_of):
-            mask = _grown(mask, self.size)
+            mask = grown(mask, self.size)
             mask[changed] = False
             select = (
                 "SELECT group_concat(id) FROM memory NOT INDEXED"
@@ -122,10 +122,10 @@ class Index:
     def _grow(self, size: int) -> None:
         if size > self.size:
             size += max(size // 16, 64)
-            self.word_counts = _grown(self.word_counts, size)
-            self.importance = _grown(self.importance, size)
-            self._threads = _grown(self._threads, size)
-            self.before, self.after = _grown(self.before, size), _grown(self.after, size)
+            self.word_counts = grown(self.word_counts, size)
+            self.importance = grown(self.importance, size)
+            self._threads = grown(self._threads, size)
+            self.before, self.after = grown(self.before, size), grown(self.after, size)
             self.vectors.grow(size)
 
 
@@ -155,7 +155,3 @@ def _columns(
     rows = connect().execute(select, parameters)
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         yield [list(column) for column in zip(*batch, strict=True)]
-
-
-def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:
-    return array if len(array) == size else np.pad(array, (0, size - len(array)))

@@ -1,5 +1,8 @@
 """`recall`, for every door and from any thread."""
 
+from collections.abc import Callable
+from functools import cache
+
 from anchorwatch.memory.memories.vocabulary import PIN_IMPORTANCE
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.recall.answer import Recalled, show_memories, within_budget
@@ -18,14 +21,24 @@ def recall(project: Project | None, query: Query, condition: Condition | None = 
     elif not query.has_text:
         answer = _listing(project, query, condition or condition_of(project, query))
     else:
-        # A listing needs neither numpy nor the model.
-        from anchorwatch.memory.recall.searching import search
-
-        answer = search(project, query, condition)
+        answer = _load_search()(project, query, condition)
     answer = within_budget(answer, query.offset, query.max_tokens)
     if query.mark_accessed and answer.memories:
         mark_accessed([memory["id"] for memory in answer.memories], query.reader)
     return answer
+
+
+@cache
+def _load_search() -> Callable[[Project | None, Query, Condition | None], Recalled]:
+    """A listing needs neither numpy nor the model. The tokenizer is built while numpy loads."""
+    from anchorwatch.memory.recall.model_files import find_model
+    from anchorwatch.memory.recall.tokenizing import start_tokenizer
+
+    if files := find_model():
+        start_tokenizer(files)
+    from anchorwatch.memory.recall.searching import search
+
+    return search
 
 
 def _listing(project: Project | None, query: Query, condition: Condition) -> Recalled:

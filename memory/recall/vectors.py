@@ -1,6 +1,6 @@
 """The vectors of all memories, at one byte a dimension, and the search for the closest."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,15 @@ _SHORTLIST = 600
 def vector_bytes(vector: NDArray[np.float32]) -> bytes:
     """The direction of a vector, as signed bytes."""
     return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8))
+
+
+def grown(array: NDArray[Any], size: int) -> NDArray[Any]:
+    """With rows of zeros added. Unlike `np.pad`, it leaves their memory untouched."""
+    if len(array) == size:
+        return array
+    larger = np.zeros((size, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
 
 
 class Selection(NamedTuple):
@@ -38,11 +47,9 @@ class Vectors:
         self._signs: NDArray[np.uint64] = np.zeros((-(-dimensions // 64), 0), np.uint64)
 
     def grow(self, size: int) -> None:
-        more = (0, size - len(self.present))
-        self.present = np.pad(self.present, more)
-        self._values = np.pad(self._values, (more, (0, 0)))
-        self._lengths = np.pad(self._lengths, more)
-        self._signs = np.pad(self._signs, ((0, 0), more))
+        self.present, self._lengths = grown(self.present, size), grown(self._lengths, size)
+        self._values = grown(self._values, size)
+        self._signs = np.ascontiguousarray(grown(self._signs.T, size).T)
 
     def put(self, ids: list[int], data: bytes) -> None:
         values = np.frombuffer(data, np.int8).reshape(len(ids), -1)

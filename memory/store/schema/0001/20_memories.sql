@@ -38,7 +38,10 @@ CREATE TABLE memory (
     gist TEXT,  -- caveats only: the content as one readable text, so the hook parses nothing
     content TEXT NOT NULL
 );
-CREATE INDEX memory_by_project ON memory (project_id, layer);
+-- With all that counting and listing need, so that neither reads the contents.
+CREATE INDEX memory_by_project ON memory (
+    project_id, layer, event_time, importance, archived_at, superseded_by, entity_id
+);
 CREATE INDEX memory_by_time ON memory (event_time);
 CREATE INDEX memory_by_fingerprint ON memory (fingerprint);
 CREATE INDEX memory_by_entity ON memory (entity_id, event_time) WHERE entity_id IS NOT NULL;
