@@ -133,7 +133,7 @@ def _identify(source: SourceFile, start: int, end: int) -> tuple[str, str, str]:
     elif statement is None:
         first, last = source.line_span(source.line_of(start))
     else:
-        first, last = statement.start_byte, _header_end(statement, end)
+        first, last = statement.start, _header_end(statement.node, end)
     before = _code_words(source, max(first, start - _CONTEXT_BYTES), start, backwards=True)
     after = _code_words(source, end, min(last, end + _CONTEXT_BYTES))
     neighbours = _code_words(source, max(first - _CONTEXT_BYTES, 0), first, backwards=True)
@@ -142,7 +142,8 @@ def _identify(source: SourceFile, start: int, end: int) -> tuple[str, str, str]:
         words = _code_words(source, first, min(last, first + _IMPORT_BYTES), limit=0)
         before, after = [], sorted(words)
     matched = source.data[start:end].translate(WORDS_ONLY).split()
-    return checksum(before, matched, after), _symbol(source, statement), checksum(neighbours)
+    name = (statement.name.text if statement and statement.name else None) or b""
+    return checksum(before, matched, after), name.decode(errors="replace"), checksum(neighbours)
 
 
 def _header_end(statement: Node, end: int) -> int:
@@ -168,11 +169,3 @@ def _code_words(
             if len(words) == limit:
                 break
     return words
-
-
-def _symbol(source: SourceFile, node: Node | None) -> str:
-    while node is not None:
-        if node.type in source.language.definitions and (name := node.child_by_field_name("name")):
-            return (name.text or b"").decode(errors="replace")
-        node = node.parent
-    return ""

@@ -42,9 +42,10 @@ def substitutions(findings: Sequence[Finding]) -> list[Fix]:
         if (fix := _substitution(finding)) and (not fixes or fix.start >= fixes[-1].end):
             fixes.append(fix)
     source = findings[0].source if fixes else None
-    if source is None or _error_count(SourceFile(source.path, apply_fixes(source.data, fixes))) <= (
-        _error_count(source)
-    ):
+    if source is None:
+        return []
+    fixed = SourceFile(source.path, apply_fixes(source.data, fixes))
+    if _error_count(fixed) <= _error_count(source):
         return fixes
     return [fix for fix in fixes[:MAX_TRIED] if _keeps_syntax(source, fix)]
 
@@ -70,17 +71,17 @@ def _removals(source: SourceFile, finding: Finding) -> Iterator[Fix]:
         if source.language.name != "notebook":
             yield from _plain_removal(source, finding)
         return
-    node = source.tree.root_node.descendant_for_byte_range(finding.start, finding.end)
-    statement = source.statement_at(finding.start)
-    if statement is None:
+    part = source.lineage_at(finding.start)
+    if part is None or (found := part.statement) is None:
         return
-    while node is not None and node != statement:
+    while part is not found and part.parent:
         # The other names of an import are still needed.
-        if node.parent and node.parent.type in _IMPORT_LISTS and _separator(node):
-            yield _remove(source, node, "import")
-        node = node.parent
-    if statement.parent and statement.parent.child_by_field_name("definition") == statement:
-        statement = statement.parent  # with its decorators
+        if part.parent.type in _IMPORT_LISTS and part.end >= finding.end and _separator(part.node):
+            yield _remove(source, part.node, "import")
+        part = part.parent
+    statement = found.node
+    if found.parent and found.parent.node.child_by_field_name("definition") == statement:
+        statement = found.parent.node  # with its decorators
     if source.language.empty_body and _is_alone(statement):
         title = f"remove the statement {_shortened(statement.text)}"
         filler = source.language.empty_body.encode()

@@ -1,5 +1,7 @@
 """What we know about each kind of file. A language is one row of LANGUAGES."""
 
+import re
+
 # How comments look where no grammar says, or it has lost its way.
 # Each is the source of a bytes regex.
 _HASH = rb"(?<![^\s@])#[^\n]*"
@@ -16,6 +18,15 @@ _TEMPLATE = (
     rb"|\{% ?comment\b.*?(?:endcomment ?%\}|\Z)"
 )
 _C_STYLE = (_SLASHES, _BLOCK)
+_QUOTED = (
+    rb'""".{0,20000}?"""|'
+    rb"""(?<!\w)(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
+)
+# `#[doc = `, also under a condition, and with the text in several parts.
+_DOC_ATTRIBUTE = (
+    rb"#!?\[\s*(?:cfg_attr\s*\([^\]]*,\s*)?doc\s*=\s*"
+    rb'(?:concat!\s*\((?:[^\]"]|"(?:[^"\\]|\\.)*")*)?\Z'
+)
 
 
 class Language:
@@ -31,6 +42,7 @@ class Language:
         definitions: str = "",
         empty_body: str = "",
         docstrings: bool = False,
+        doc_opening: bytes = b"",
         prose: bool = False,
     ) -> None:
         self.name = name  # as ast-grep spells it
@@ -41,8 +53,14 @@ class Language:
         self.blocks = frozenset(blocks.split())  # nodes whose children are statements
         self.definitions = definitions.split()
         self.empty_body = empty_body  # what a block needs when its last statement is removed
-        self.docstrings = docstrings
+        self.docstrings = docstrings  # whether a string that is a statement is documentation
+        self.doc_opening = doc_opening  # a regex for what stands before a string that is, too
         self.prose = prose
+
+    @property
+    def scanner(self) -> re.Pattern[bytes]:
+        """Group 1 is a comment. Strings match too, so that a mark inside one is passed over."""
+        return re.compile(b"(%s)|%s" % (b"|".join(self.comments), _QUOTED), re.S)
 
 
 _JS_BLOCKS = "program statement_block class_body switch_case switch_default"
@@ -77,7 +95,7 @@ LANGUAGES = (
              definitions="function_declaration method_declaration type_spec"),
     Language("rust", ".rs", "tree_sitter_rust", blocks="source_file block declaration_list",
              definitions="function_item struct_item enum_item trait_item impl_item mod_item"
-                         " macro_definition"),
+                         " macro_definition", doc_opening=_DOC_ATTRIBUTE),
     Language("java", ".java", "tree_sitter_java",
              blocks="program block class_body interface_body constructor_body"
                     " switch_block_statement_group",
@@ -94,7 +112,7 @@ LANGUAGES = (
                          " enum_declaration record_declaration method_declaration"
                          " constructor_declaration property_declaration"),
     Language("ruby", ".rb .rake .gemspec .ru gemfile rakefile podfile vagrantfile !ruby",
-             "tree_sitter_ruby", comments=(_HASH,),
+             "tree_sitter_ruby", comments=(_HASH, rb"(?m:^=begin\b.*?(?:^=end|\Z))"),
              blocks="program body_statement block_body then else do begin",
              definitions="method singleton_method class module"),
     Language("php", ".php .phtml !php", "tree_sitter_php:language_php",

@@ -14,16 +14,17 @@ from anchorwatch.source.languages import language_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tree_sitter import Node, Tree
+    from tree_sitter import Tree
 
     from anchorwatch.source.checkouts import Checkout
+    from anchorwatch.source.lineage import Lineage, Lineages
 
-_QUOTED = (
-    rb'""".{0,20000}?"""|'
-    rb"""(?<!\w)(?:"(?:[^"\\\n]|\\.){0,2000}"|'(?:[^'\\\n]|\\.){0,2000}')"""
-)
 _NEIGHBOUR_BYTES = 1000
-_STRING_PARTS = ("string_content", "escape_sequence", "string", "concatenated_string")
+_MAX_UNFINISHED = 3  # comments in one file; a further one runs to its end
+_STRING_PARTS = (
+    *("string_content", "escape_sequence", "string", "concatenated_string"),
+    *("string_literal", "raw_string_literal"),
+)
 
 
 class SourceFile:
@@ -37,6 +38,8 @@ class SourceFile:
         self._stale_tree: Tree | None = None
         self._last_place = (0, 1)
         self._comments: dict[tuple[int, int], tuple[list[int], int]] = {}
+        self._docstrings: dict[Lineage, bool] = {}
+        self._mended = 0  # how many unfinished comments were taken out to make this file
 
     @classmethod
     def read(cls, checkout: Checkout, path: str) -> SourceFile:
@@ -63,6 +66,9 @@ class SourceFile:
 
     def forget_tree(self) -> None:
         self._tree = self._stale_tree = None
+        self._docstrings = {}
+        for holder in ("_lineages", "_unfinished"):
+            vars(self).pop(holder, None)
 
     def edited(self, start: int, end: int, text: bytes) -> SourceFile:
         """The file with one span replaced. Its parse reuses what did not change."""
@@ -119,31 +125,75 @@ class SourceFile:
         """False inside a comment or a docstring. Strings are code."""
         if self.language.name == "notebook":
             return _inside(self._notebook_code, offset)
-        if self.tree is None:
+        if self._unfinished:
+            start, end, rest = self._unfinished
+            return not start <= offset < end and rest.is_code(offset)
+        if (leaf := self.lineage_at(offset)) is None:
             return not self._in_plain_comment(offset, 0, len(self.data))
-        root = self.tree.root_node
-        node = root.descendant_for_byte_range(offset, offset + 1) or root
-        if node.type in self.language.opaque:
-            return not self._in_plain_comment(offset, node.start_byte, node.end_byte)
-        if "comment" in node.type or (self.language.docstrings and _is_docstring(node)):
+        if leaf.type in self.language.opaque:
+            return not self._in_plain_comment(offset, leaf.start, leaf.end)
+        if "comment" in leaf.type or self._is_docstring(leaf):
             return False
         # In half-typed code and in templates, the grammar may take a comment for anything.
-        is_lost = root.has_error and (self.statement_at(offset) or root).has_error
+        is_lost = leaf.statement.node.has_error if leaf.statement else self.has_parsed_error
         return not (
             is_lost and self._in_plain_comment(offset, self._sound_start(offset), len(self.data))
         )
 
-    def statement_at(self, offset: int) -> Node | None:
-        """The innermost statement (or entry of a data file) around an offset."""
-        node = self.tree and self.tree.root_node
-        leaf = node and node.descendant_for_byte_range(offset, offset + 1)
-        statement = None
-        while node is not None and leaf is not None and node != leaf:
-            child = node.child_with_descendant(leaf)
-            if node.type in self.language.blocks:
-                statement = child
-            node = child
-        return statement
+    def lineage_at(self, offset: int) -> Lineage | None:
+        """The smallest node around an offset; None where there is no grammar."""
+        if self._unfinished:
+            return self._unfinished[2].lineage_at(offset)
+        return self._lineages.at(offset) if self._lineages else None
+
+    def statement_at(self, offset: int) -> Lineage | None:
+        leaf = self.lineage_at(offset)
+        return leaf.statement if leaf else None
+
+    @cached_property
+    def _lineages(self) -> Lineages | None:
+        from anchorwatch.source.lineage import Lineages
+
+        return Lineages(self.tree.root_node, self.language) if self.tree else None
+
+    @cached_property
+    def _unfinished(self) -> tuple[int, int, SourceFile] | None:
+        """Where a comment that was never closed starts and ends, and the file without it."""
+        is_sound = not self._mended and self.tree and not self.has_parsed_error
+        if is_sound or self._mended == _MAX_UNFINISHED:
+            return None
+        from anchorwatch.source.unfinished import unfinished_comment
+
+        if (span := unfinished_comment(self._with_line_feeds, self.language)) is None:
+            return None
+        start, end = span
+        blank = re.sub(rb"[^\r\n]", b" ", self.data[start:end])
+        rest = SourceFile(self.path, self.data[:start] + blank + self.data[end:])
+        rest._mended = self._mended + 1
+        return start, end, rest
+
+    def _is_docstring(self, leaf: Lineage) -> bool:
+        if not self.language.docstrings and not self.language.doc_opening:
+            return False
+        string, around = None, leaf
+        while around.parent and around.type in _STRING_PARTS:
+            string, around = around, around.parent
+        if string is None:
+            return False
+        if string not in self._docstrings:
+            self._docstrings[string] = self._documents(string)
+        return self._docstrings[string]
+
+    def _documents(self, string: Lineage) -> bool:
+        if opening := self.language.doc_opening:
+            before = self.data[max(string.start - _NEIGHBOUR_BYTES, 0) : string.start]
+            return re.search(opening, before) is not None
+        around = string.parent
+        while around and around.type == "parenthesized_expression":
+            around = around.parent
+        return bool(
+            around and around.type == "expression_statement" and around.node.child_count == 1
+        )
 
     @cached_property
     def _with_line_feeds(self) -> bytes:
@@ -161,10 +211,8 @@ class SourceFile:
             return False
         boundaries, reached = self._comments.get((start, end), ([], start))
         if reached <= offset:  # The text is read once, and only as far as it is asked about.
-            # Strings are matched too, so that a comment's mark inside one is passed over.
-            pattern = re.compile(b"(%s)|%s" % (b"|".join(self.language.comments), _QUOTED), re.S)
             position, reached = reached, end + 1
-            for found in pattern.finditer(self._with_line_feeds, position, end):
+            for found in self.language.scanner.finditer(self._with_line_feeds, position, end):
                 boundaries += found.span() if found[1] else ()
                 if found.end() > offset:
                     reached = found.end()
@@ -233,12 +281,3 @@ def _inside(boundaries: list[int], offset: int) -> bool:
     from bisect import bisect_right
 
     return bisect_right(boundaries, offset) % 2 == 1
-
-
-def _is_docstring(leaf: Node) -> bool:
-    if leaf.type not in _STRING_PARTS:
-        return False
-    node = leaf.parent
-    while node is not None and node.type in (*_STRING_PARTS, "parenthesized_expression"):
-        node = node.parent
-    return node is not None and node.type == "expression_statement" and node.child_count == 1

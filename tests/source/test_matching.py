@@ -180,3 +180,67 @@ def test_half_typed_code_after_sound_definitions_still_tells_comments_from_code(
 @pytest.mark.parametrize("path", ["a/b.go", "x/abc/d", "app/[id]/page.tsx", "app/i/p.tsx", "x1z"])
 def test_narrowing_by_literal_parts_loses_no_match(glob, path):
     assert Scope([glob]).matches_any([path]) == Scope([glob]).matches(path)
+
+
+def test_a_rust_doc_attribute_is_a_docstring():
+    check(
+        "a.rs",
+        """
+        #![doc = "pickle"]
+        #[doc = r#"a "pickle""#]
+        #[cfg_attr(feature = "«pickle»", doc = "a\\n pickle")]
+        #[doc = concat!("[a] pickle", "pickle")]
+        #[serde(with = "«pickle»")]
+        fn f() { g("«pickle»"); format!("{doc}", doc = "«pickle»"); }
+        macro_rules! m { () => { #[doc = "pickle"] fn «pickle»() {} } }
+        """,
+    )
+
+
+LATER = '\n\ndef g():\n    """No pickle."""\n    «pickle».a()\n'
+LATER += '\nclass A:\n    """\n    pickle\n    """\n'
+
+
+@pytest.mark.parametrize(
+    ("path", "marked"),
+    [
+        ("a.py", 'def f():\n    """Avoids pickle'),
+        ("a.py", 'def f():\n    """Avoids pickle\n    return «pickle».loads(x)\n'),
+        ("a.py", 'def f():\n    """Avoids pickle\n    return «pickle».loads(x)' + LATER),
+        ("a.py", "def f():  # a\n    r'''Load.\n\n    Not with pickle, as\n    import «pickle»\n"),
+        ("a.py", '# A licence\n"""No pickle here\nimport «pickle»' + LATER),
+        ("a.py", f'"""Args:\n"""{LATER}def h():\n    """pickle\n    «pickle».a(){LATER}'),
+        ("a.py", 'text = """\n«pickle»' + LATER),
+        ("a.js", "/* Avoids pickle\nconst a = «pickle»(); // pickle\n"),
+        ("a.ts", "/* a */ f(«pickle»);\n/**\n * Not pickle(x);\n * pickle\nlet a = «pickle»;"),
+        ("a.go", 'package a\n/* No\npickle here\nimport "«pickle»"'),
+        ("a.rs", "/* pickle\nuse «pickle»::a;"),
+        ("a.c", "/* pickle\n#include <«pickle».h>\n/* pickle\nint a = «pickle»;"),
+        ("A.java", "class A {\n  /** pickle\n  void f() { «pickle»(); }\n}"),
+        ("a.rb", '=begin\npickle\nrequire "«pickle»"'),
+        ("a.sql", "/* No pickle\nSELECT «pickle» FROM a;"),
+        ("a.kt", 'val a = "/*"\n«pickle»\n/* pickle\nimport «pickle».a'),
+        ("a.html", "<!-- pickle\n<script src='«pickle».js'>"),
+    ],
+)
+def test_a_comment_that_is_still_being_typed_ends_where_code_resumes(path, marked):
+    check(path, marked)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", "class A:\n  def f(s):\n    return a.b(1).c('é')  # d\n\n  x = (\ndef g(:"),
+        ("a.ts", "\n const f = () => { if (a { b(`${c}`) }; /* d */ class E { g() {} }  "),
+    ],
+)
+def test_a_lineage_is_what_tree_sitter_finds_from_the_root(path, text):
+    source = SourceFile(path, text.encode())
+    offsets = range(len(source.data))
+    for offset in [*offsets[::3], *offsets[::-1]]:
+        node = source.tree.root_node.descendant_for_byte_range(offset, offset + 1)
+        lineage = source.lineage_at(offset)
+        while node:
+            assert lineage.node == node
+            lineage, node = lineage.parent, node.parent
+        assert lineage is None

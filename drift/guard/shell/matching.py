@@ -14,7 +14,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container, Iterable
 
+    from tree_sitter import Node
+
     from anchorwatch.drift.guard.shell.commands import Command
+    from anchorwatch.source.lineage import Lineage
 
 
 def terms_used(command: Command, terms: Iterable[str], written: Container[str]) -> list[str]:
@@ -90,7 +93,9 @@ def _in_values(line: Line, terms: Terms, written: Container[str]) -> set[str]:
     found = set()
     for script in scripts:
         source = SourceFile(file_name, to_utf8(script))
-        found |= {term for at, _, term in terms.in_code(source) if not _is_mere_text(source, at)}
+        is_run: dict[Lineage | None, bool] = {}
+        matches = terms.in_code(source)
+        found |= {term for at, _, term in matches if not _is_mere_text(source, at, is_run)}
     installs = command.program in tables.PACKAGE_MANAGERS
     values = [
         value
@@ -102,17 +107,27 @@ def _in_values(line: Line, terms: Terms, written: Container[str]) -> set[str]:
     return found | _in(" ".join(values), terms)
 
 
-def _is_mere_text(source: SourceFile, offset: int) -> bool:
-    """Whether it is in a string that a one-off script only prints, searches for or edits out."""
-    node = source.tree and source.tree.root_node.descendant_for_byte_range(offset, offset + 1)
-    if node is None or not node.type.startswith(("string", "regex")):
+def _is_mere_text(source: SourceFile, offset: int, is_run: dict[Lineage | None, bool]) -> bool:
+    """Whether it is in a string that a one-off script only prints, searches for or edits out.
+
+    `is_run` keeps the answers for the nodes around it, so that each is looked at once.
+    """
+    leaf = around = source.lineage_at(offset)
+    if leaf is None or not leaf.type.startswith(("string", "regex")):
         return False
-    while node := node.parent:
-        callee = node.child_by_field_name("function") or node.child_by_field_name("method")
-        name = ((callee and callee.text) or b"").rpartition(b".")[2].decode(errors="replace")
-        if name in tables.RUNS_TEXT or node.type == "import_statement":
-            return False
-    return True
+    unknown = []
+    while around and around not in is_run:
+        unknown.append(around)
+        around = around.parent
+    for one in reversed(unknown):
+        is_run[one] = is_run.get(one.parent, False) or _runs_text(one.node)
+    return not is_run[leaf]
+
+
+def _runs_text(node: Node) -> bool:
+    callee = node.child_by_field_name("function") or node.child_by_field_name("method")
+    name = ((callee and callee.text) or b"").rpartition(b".")[2].decode(errors="replace")
+    return name in tables.RUNS_TEXT or node.type == "import_statement"
 
 
 def _is_file(cwd: str, value: str, written: Container[str]) -> bool:

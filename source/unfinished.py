@@ -1,0 +1,73 @@
+"""A comment or docstring that was opened and not yet closed, as while someone types it.
+
+A compiler would let it run to the end of the file, which hides real findings, and a grammar
+takes its words for code. Here it ends before the first line that reads as code.
+"""
+
+import re
+
+from anchorwatch.source.languages import Language
+
+_ENCLOSING = (
+    *((b"/*", b"*/"), (b"<!--", b"-->"), (b"=begin", b"=end"), (b"--[[", b"]]")),
+    *((b"{-", b"-}"), (b"(*", b"*)"), (b"<#", b"#>"), (b"#=", b"=#")),
+)
+_STATEMENT = (
+    rb"import|from|use|using|require|include|package|export|return|raise|throw|yield|await|assert"
+    rb"|def|class|if|for|while|with|try|[@#]\w+|\w+\.\w+"
+)
+# The rest of its first line, then each line that has a leading star or no sign of code.
+_PROSE = rb"[^\n]*(?:\n[ \t]*+(?:\*[^\n]*|(?!(?:%s)\b)[^=(){};<>\n]*+(?![^\n])))*" % _STATEMENT
+_PYTHON_TEXT = (
+    rb"""#[^\n]*|("{3}|'{3})(?:[^\\]|\\.)*?(\1|\\?\Z)"""
+    rb"""|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?"""
+)
+_STRING_PREFIX = rb"[rRuU]?\Z"
+_BEFORE_DOCSTRING = rb"(?:\A|\n)[ \t]*" + _STRING_PREFIX
+# What stands before quotes that open a string: the header of a definition, `=` or a bracket.
+_BEFORE_OPENING = (
+    rb"(?:(?:\)|->[^\n]*|\bclass \w+):[ \t]*(?:#[^\n]*)?\r?\n\s*|= *|\w\(\s*)[fb]?" + _STRING_PREFIX
+)
+_LOOK_BACK = 200
+
+
+def unfinished_comment(data: bytes, language: Language) -> tuple[int, int] | None:
+    """Where it starts and ends. Of an unfinished string, which is code, only the quotes."""
+    start = _open_quotes(data) if language.docstrings else _open_comment(data, language)
+    if start is None:
+        return None
+    if language.docstrings and not _follows(_BEFORE_DOCSTRING, data, start):
+        return start, start + 3
+    prose = re.compile(_PROSE).match(data, start)
+    assert prose is not None
+    return start, prose.end()
+
+
+def _open_comment(data: bytes, language: Language) -> int | None:
+    marks = [pair for pair in _ENCLOSING if data.rfind(pair[0]) > data.rfind(pair[1])]
+    if not marks or not language.comments:
+        return None
+    for found in language.scanner.finditer(data):
+        if found[1] and found.end() == len(data):
+            is_open = any(found[1].startswith(a) and not found[1].endswith(b) for a, b in marks)
+            return found.start() if is_open else None
+    return None
+
+
+def _open_quotes(data: bytes) -> int | None:
+    """Python's quotes open and close alike, so every later string is turned inside out.
+
+    The culprit is the first string to be closed by quotes that look like an opening.
+    """
+    if data.count(b'"""') % 2 == 0 and data.count(b"'''") % 2 == 0:
+        return None
+    strings = [found for found in re.finditer(_PYTHON_TEXT, data, re.S) if found[1]]
+    if not strings or strings[-1][2] == strings[-1][1]:
+        return None
+    alike = (found for found in strings if found[2] == strings[-1][1])
+    culprits = (found for found in alike if _follows(_BEFORE_OPENING, data, found.start(2)))
+    return next(culprits, strings[-1]).start()
+
+
+def _follows(pattern: bytes, data: bytes, offset: int) -> bool:
+    return re.search(pattern, data[max(offset - _LOOK_BACK, 0) : offset]) is not None
