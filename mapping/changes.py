@@ -4,7 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from anchorwatch.mapping.model import Neighbour, Node, ProductMap
-from anchorwatch.mapping.territory import moved_by
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.git import changed_paths, fork_point
 from anchorwatch.source.listing import list_files
@@ -56,6 +55,6 @@ def impact_since(project: Project, product_map: ProductMap, ref: str) -> Impact:
 def _files_by_node(product_map: ProductMap, paths: list[str]) -> dict[str, list[str]]:
     files: dict[str, list[str]] = defaultdict(list)
     for path in paths:
-        for node_id in moved_by(product_map.territories, path):
+        for node_id in product_map.territories.moved_by(path):
             files[node_id].append(path)
     return files

@@ -6,16 +6,16 @@ import re
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import filterfalse
+from typing import NamedTuple
 
 from anchorwatch.mapping.model import Node, ProductMap
-from anchorwatch.mapping.territory import is_within, owners
 from anchorwatch.memory.memories.words import index_words, query_words
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.source.errors import BadInput
-from anchorwatch.source.git import GitError, git_paths
-from anchorwatch.source.listing import list_files
+from anchorwatch.source.git import GitError, git_paths, with_untracked
+from anchorwatch.source.listing import Listing, list_files
 from anchorwatch.source.times import DAY
 
 MAX_MATCHES = 5  # for a topic or for recent edits
@@ -32,8 +32,7 @@ _PLACE_IN_FILE = re.compile(r"(?::\d+){1,2}:?$|::[\w.]+$")  # as compilers and `
 _ENDING = re.compile(r"(?<=\w{3})(?:ation|ing|ed|es|s|e)$")
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     node: Node
     reason: str  # a key of REASONS
     subject: str = ""
@@ -82,7 +81,7 @@ def locate_path(project: Project, product_map: ProductMap, path: str) -> list[Ma
         raise BadInput(f"{path} is outside {project.root}.", "Name a file of this project.")
     paths = [relative]
     if os.path.isdir(project.checkout.absolute(relative)):
-        paths = [one for one in list_files(project.checkout) if is_within(one, relative)]
+        paths = Listing(project.checkout, (relative,)).files()
     return _locate_files(product_map, paths)
 
 
@@ -130,8 +129,9 @@ def _as_typed(words: list[str], topic: str) -> str:
 def _locate_files(product_map: ProductMap, paths: list[str]) -> list[Match]:
     matches: dict[str, Match] = {}
     for path in paths:
-        for node_id, claim in owners(product_map.territories, path).items():
-            matches.setdefault(node_id, Match(product_map.nodes[node_id], claim, path))
+        owners = product_map.territories.owners(path)
+        for node_id in filterfalse(matches.__contains__, owners):
+            matches[node_id] = Match(product_map.nodes[node_id], owners[node_id], path)
     return list(matches.values())
 
 
@@ -145,8 +145,12 @@ def _captured_edits(project: Project) -> dict[str, float]:
 def _uncommitted(project: Project) -> list[str]:
     if not project.checkout.git_dir:
         return list_files(project.checkout)
-    entries = _git_paths(project, "status", "--porcelain", "-z", "-uall", "--no-renames")
-    return [entry[3:] for entry in entries]
+    try:
+        status = ("status", "--porcelain", "-z", "-uno", "--no-renames")
+        entries, untracked = with_untracked(project.root, *status)
+    except GitError:
+        return []
+    return [entry[3:] for entry in entries] + untracked
 
 
 def _git_paths(project: Project, *arguments: str) -> list[str]:
@@ -160,9 +164,11 @@ def _weights(product_map: ProductMap, node: Node, asked: dict[str, str]) -> dict
     details = [node.note, node.why, node.stage, product_map.stage_label(node)]
     details += node.territory.files + [f"{check.claim} {check.sought}" for check in node.checks]
     texts = {1: " ".join(details), 2: " ".join([node.statement, *node.facets]), 4: node.id}
+    stems = tuple(asked)
     weights = {
         _ENDING.sub("", word): weight
         for weight, text in texts.items()
         for word in index_words(text)
+        if word.startswith(stems)
     }
     return {stem: weights[stem] for stem in asked if stem in weights}

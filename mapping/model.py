@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from anchorwatch.mapping.territory import Territory, owners
+from anchorwatch.mapping.territory import Territories, Territory
 from anchorwatch.source.errors import NotFound, Problem
 
 USUAL_STAGES = {  # each with its Japanese label
@@ -30,8 +30,7 @@ EDGE_TYPES = {  # with the strength that each has by default
 }
 
 
-@dataclass(frozen=True)
-class Stage:
+class Stage(NamedTuple):
     id: str
     label: str
 
@@ -91,16 +90,14 @@ class Node:
         return self.status in ("planned", "paused", "future_thesis")
 
 
-@dataclass(frozen=True)
-class Edge:
+class Edge(NamedTuple):
     source: str
     target: str
     type: str
     strength: str
 
 
-@dataclass(frozen=True)
-class Neighbour:
+class Neighbour(NamedTuple):
     """A node that is affected when another one changes."""
 
     node: Node
@@ -123,6 +120,10 @@ class ProductMap:
     problems: list[Problem] = field(default_factory=list)
     extra: dict[str, Any] = field(default_factory=dict)
     is_readable: bool = True  # False when nothing could be loaded; `problems` says why
+
+    @classmethod
+    def unreadable(cls, problem: Problem) -> "ProductMap":
+        return cls(problem.path, problems=[problem], is_readable=False)
 
     def node(self, node_id: str, related: Sequence[str] = ()) -> Node:
         """`related` are ids to offer when no id is spelled nearly so."""
@@ -150,15 +151,15 @@ class ProductMap:
 
     def nodes_of(self, path: str) -> list[Node]:
         """The nodes that a file belongs to. The path is relative to the project root."""
-        return [self.nodes[node_id] for node_id in owners(self.territories, path)]
+        return [self.nodes[node_id] for node_id in self.territories.owners(path)]
 
     def blast_radius(self, node: Node) -> list[Neighbour]:
         """The nodes one hop away, each once by its strongest edge, the strongest first."""
         return list(self._neighbours.get(node.id, {}).values())
 
     @cached_property
-    def territories(self) -> dict[str, Territory]:
-        return {node.id: node.territory for node in self.nodes.values()}
+    def territories(self) -> Territories:
+        return Territories({node.id: node.territory for node in self.nodes.values()})
 
     @cached_property
     def _stage_labels(self) -> dict[str, str]:

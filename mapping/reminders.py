@@ -22,7 +22,7 @@ def reminder_for(project: Project, path: str) -> str:
     """
     if not os.path.isfile(project.checkout.absolute("map.yaml")):
         return ""
-    from anchorwatch.mapping.territory import MAP_FILE, Territory, moved_by
+    from anchorwatch.mapping.territory import MAP_FILE, Territories, Territory
     from anchorwatch.memory.shared_files import parse_cached
     from anchorwatch.source.files import TooLarge
 
@@ -32,7 +32,7 @@ def reminder_for(project: Project, path: str) -> str:
         return ""  # The map's own commands report this; an edit is not the place.
     territories = {node_id: Territory(*node["files"]) for node_id, node in nodes.items()}
     relative = project.checkout.relative(path) or ""
-    moved = moved_by(territories, relative) if relative else []
+    moved = Territories(territories).moved_by(relative) if relative else []
     partners = list(dict.fromkeys(p for node_id in moved for p in nodes[node_id]["partners"]))
     # A partner that has nothing but this file is being edited too.
     partners = [p for p in partners if p not in moved or territories[p].has_more_than(relative)]

@@ -46,32 +46,54 @@ class Territory:
         """Whether a node that has this file names another place too."""
         return len(self.files) > (self.claim(path) != "statement")
 
-    def depth(self, path: str) -> int:
-        """The length of the deepest `dir` that holds the file; 0 for none, or the whole project."""
-        return max((len(one) for one in self.folders if is_within(path, one)), default=0)
+    @property
+    def clues(self) -> set[str]:
+        """Each file that the node names has one of these names in its path; "" fits any."""
+        globs = [glob.segments for glob in self._scope.globs if not glob.excludes]
+        if self.paths and not globs:  # exclusions from the whole project
+            return {""}
+        plain = [[part for part in glob if set(part).isdisjoint("*?[")] for glob in globs]
+        plain += [path.split("/") for path in self.checked]
+        return {parts[-1] if parts else "" for parts in plain}
+
+
+class Territories:
+    """Every node's territory, indexed so that placing a file does not try each node."""
+
+    def __init__(self, by_node: Mapping[str, Territory]) -> None:
+        self._by_node = by_node
+        self._by_clue: dict[str, list[tuple[int, str]]] = {}
+        self._searching: dict[str, dict[str, str]] = {}  # the nodes that have each `dir`
+        self._moving: dict[str, list[str]] = {}  # of those, the ones that name no file
+        for rank, (node, territory) in enumerate(by_node.items()):
+            for clue in territory.clues:
+                self._by_clue.setdefault(clue, []).append((rank, node))
+            for folder in territory.folders:
+                self._searching.setdefault(folder, {})[node] = "folder"
+                if not territory.checked:
+                    self._moving.setdefault(folder, []).append(node)
+
+    def owners(self, path: str) -> Mapping[str, str]:
+        """The nodes that a file belongs to, each with its claim, the firmest first.
+
+        A `dir` only says where to search, so it counts when no node names the file.
+        """
+        return self._naming(path) or self._searching.get(self._deepest_folder(path), {})
+
+    def moved_by(self, path: str) -> list[str]:
+        """The nodes that change with a file. A README does not change with the code under `dir`."""
+        return list(self._naming(path) or self._moving.get(self._deepest_folder(path), ()))
+
+    def _naming(self, path: str) -> dict[str, str]:
+        near = {one for part in ("", *path.split("/")) for one in self._by_clue.get(part, ())}
+        claims = [(node, self._by_node[node].claim(path)) for _, node in sorted(near)]
+        return {node: claim for firmest in CLAIMS for node, claim in claims if claim == firmest}
+
+    def _deepest_folder(self, path: str) -> str:
+        while path and path not in self._searching:
+            path = path.rpartition("/")[0]
+        return path
 
 
 def is_within(path: str, folder: str) -> bool:
     return not folder or path == folder or path.startswith(folder + "/")
-
-
-def owners(territories: Mapping[str, Territory], path: str) -> dict[str, str]:
-    """The nodes that a file belongs to, each with its claim, the firmest first.
-
-    A `dir` only says where to search, so it counts when no node names the file.
-    """
-    named = {node: claim for node, one in territories.items() if (claim := one.claim(path))}
-    if named:
-        return dict(sorted(named.items(), key=lambda item: CLAIMS.index(item[1])))
-    depths = {node: one.depth(path) for node, one in territories.items()}
-    deepest = max(depths.values(), default=0)
-    return {node: "folder" for node, depth in depths.items() if depth == deepest > 0}
-
-
-def moved_by(territories: Mapping[str, Territory], path: str) -> list[str]:
-    """The nodes that change with a file. A README does not change with the code under `dir`."""
-    return [
-        node
-        for node, claim in owners(territories, path).items()
-        if claim != "folder" or not territories[node].checked
-    ]

@@ -93,15 +93,17 @@ def fork_point(root: str, ref: str) -> str:
 
 def changed_paths(root: str, commit: str) -> list[str]:
     """Files that differ between the commit and the working tree, untracked ones included."""
-    changed, untracked = diff_and_untracked(root, "--name-only", "--no-renames", commit)
+    changed, untracked = with_untracked(
+        root, "diff", "-z", "--name-only", "--no-renames", commit, "--"
+    )
     return changed + untracked
 
 
-def diff_and_untracked(root: str, *arguments: str) -> tuple[list[str], list[str]]:
-    """The fields of `git diff`, and the untracked files. Each walks the tree, so they overlap."""
+def with_untracked(root: str, *arguments: str) -> tuple[list[str], list[str]]:
+    """What `git_paths` gives, and the untracked files, which git looks for meanwhile."""
     others = RunningGit(root, "ls-files", "-z", "--others", "--exclude-standard")
     try:
-        fields = git_paths(root, "diff", "-z", *arguments, "--")
+        fields = git_paths(root, *arguments)
     finally:
         untracked = others.paths()
     return fields, untracked

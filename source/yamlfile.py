@@ -14,6 +14,7 @@ from anchorwatch.source.files import to_text
 MAX_YAML_BYTES = 4 * 1024 * 1024
 MAX_VALUES = 500_000  # with aliases expanded
 MAX_DEPTH = 50
+_VALUE_LENGTH = 100  # longer text counts as several values, or its aliases could fill the memory
 _TOO_DEEP = f"Values are nested over {MAX_DEPTH} deep. Flatten them."
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -87,8 +88,9 @@ class _Builder:
             value = None if not event.style and event.value in _NULLS else event.value
             if value is None and event.tag and event.tag.startswith("!"):
                 value = event.tag  # an unquoted exclusion, such as !src/legacy/**
-            self.anchors[event.anchor] = (value, 1)
-            self._add(value, line, 1)
+            size = 1 + len(event.value) // _VALUE_LENGTH
+            self.anchors[event.anchor] = (value, size)
+            self._add(value, line, size)
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
                 self._refuse(line, f"*{event.anchor} names no anchor. Quote it if it is text.")

@@ -13,7 +13,7 @@ from anchorwatch.mapping import answers
 from anchorwatch.mapping.blueprint import to_mermaid
 from anchorwatch.mapping.labels import LANGUAGES
 from anchorwatch.mapping.locating import Match, locate_targets
-from anchorwatch.mapping.mapfile.loading import require_map
+from anchorwatch.mapping.mapfile.project_map import require_map
 from anchorwatch.mapping.model import Node, ProductMap
 from anchorwatch.mapping.reality.verdicts import NodeVerdict, reconcile
 from anchorwatch.mapping.territory import MAP_FILE

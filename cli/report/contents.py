@@ -10,7 +10,7 @@ from anchorwatch.drift.standing.status import (
     project_status,
 )
 from anchorwatch.drift.standing.survey import Survey
-from anchorwatch.mapping.mapfile.loading import load_map
+from anchorwatch.mapping.mapfile.project_map import load_map
 from anchorwatch.mapping.model import ProductMap
 from anchorwatch.mapping.reality.verdicts import NodeVerdict, reconcile
 from anchorwatch.mapping.triage import triage

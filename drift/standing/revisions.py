@@ -7,7 +7,7 @@ from itertools import groupby
 
 from anchorwatch.drift.additions import FileChange, added_findings
 from anchorwatch.source.files import MAX_FILE_BYTES, TooLarge, as_source, read_source
-from anchorwatch.source.git import diff_and_untracked, git_output, git_paths, read_blobs, run_git
+from anchorwatch.source.git import git_output, git_paths, read_blobs, run_git, with_untracked
 from anchorwatch.source.languages import language_of
 from anchorwatch.source.listing import is_ours
 
@@ -42,7 +42,7 @@ def added_since(survey: Survey, commit: str, staged: bool = False) -> list[Findi
     if staged:
         fields = git_paths(root, "diff", "-z", *_RAW, "--cached", base, "--")
     else:
-        fields, untracked = diff_and_untracked(root, *_RAW, base)
+        fields, untracked = with_untracked(root, "diff", "-z", *_RAW, base, "--")
     entries = list(_entries(iter(fields), on_disk=not staged))
     entries += [_Entry(path, path, "0", "0", True) for path in untracked]
     changes = [change for _, change in _changes(root, entries, survey.rulebook, survey.unchecked)]

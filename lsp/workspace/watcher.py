@@ -121,7 +121,7 @@ def take_snapshot(project: Project) -> Snapshot:
         proposals = [] if survey.store_error else open_proposals(project)
     product_map = None
     if os.path.lexists(project.checkout.absolute(MAP_FILE)):
-        from anchorwatch.mapping.mapfile.loading import load_map
+        from anchorwatch.mapping.mapfile.project_map import load_map
 
         product_map = load_map(project)
     anchors = survey.rulebook.anchors

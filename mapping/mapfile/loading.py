@@ -1,6 +1,5 @@
 """From the bytes of map.yaml to a ProductMap. Each mistake is a Problem, and the rest loads."""
 
-import os
 import re
 
 from anchorwatch.mapping.mapfile.checks import is_external, read_checks
@@ -17,60 +16,27 @@ from anchorwatch.mapping.model import (
     ProductMap,
     Stage,
 )
-from anchorwatch.mapping.territory import MAP_FILE, Territory
-from anchorwatch.memory.projects import Project
-from anchorwatch.source.errors import BadInput, NotFound, Problem
-from anchorwatch.source.files import TooLarge, read_source
+from anchorwatch.mapping.territory import Territory
+from anchorwatch.source.errors import BadInput, Problem
 from anchorwatch.source.globs import validate_glob
-from anchorwatch.source.yamlfile import MAX_YAML_BYTES, YamlError, YamlMapping
+from anchorwatch.source.yamlfile import YamlError, YamlMapping
 
 _PATH_LIKE = re.compile(r"[\w.@/-]+", re.ASCII)
 _KNOWN_BY_STEM = ("README", "CHANGELOG", "CONTRIBUTING", "LICENSE")
-
-
-def load_map(project: Project, data: bytes | None = None, file: str = "") -> ProductMap | None:
-    """The project's map, or None without one. It never raises for what the file holds.
-
-    `data` is an unsaved buffer to read instead; `file` is another map, by its absolute path.
-    """
-    checkout = project.checkout
-    path = (checkout.relative(file) or file) if file else MAP_FILE
-    if data is None:
-        if not os.path.lexists(checkout.absolute(path)):
-            return None
-        if not file and checkout.relative(path) is None:
-            return _unreadable(Problem(path, 0, "This is a link out of the project."))
-        try:
-            data = read_source(checkout.absolute(path), MAX_YAML_BYTES)
-        except (TooLarge, OSError) as error:
-            return _unreadable(Problem(path, 0, str(error)))
-        if data is None:
-            return _unreadable(Problem(path, 0, "This is not a text file."))
-    product_map = parse_map(path, data)
-    product_map.project = product_map.project or project.name
-    return product_map
-
-
-def require_map(project: Project, file: str = "") -> ProductMap:
-    """The map, for a question that has no answer without one."""
-    product_map = load_map(project, file=file)
-    if product_map is None:
-        missing = f"{file} does not exist." if file else f"{project.name} has no {MAP_FILE}."
-        raise NotFound(missing, "`anchorwatch map init` drafts one.")
-    if not product_map.is_readable:
-        raise BadInput(str(product_map.problems[0]))
-    return product_map
 
 
 def parse_map(path: str, data: bytes) -> ProductMap:
     try:
         document, problems = load_what_parses(path, data)
     except YamlError as error:
-        return _unreadable(error.problem)
+        return ProductMap.unreadable(error.problem)
     if document is None:
-        return _unreadable(Problem(path, 1, "The map is empty. `map init --force` drafts one."))
+        message = "The map is empty. `map init --force` drafts one."
+        return ProductMap.unreadable(Problem(path, 1, message))
     if not isinstance(document, YamlMapping):
-        return _unreadable(Problem(path, 1, "A map has the keys stages, nodes and edges."))
+        return ProductMap.unreadable(
+            Problem(path, 1, "A map has the keys stages, nodes and edges.")
+        )
     top = Fields(document, path, problems)
     product_map = ProductMap(path, top.text("project"), top.text("job"), problems=problems)
     if "nodes" not in document:
@@ -95,10 +61,6 @@ def parse_map(path: str, data: bytes) -> ProductMap:
     product_map.extra = top.unread()
     problems.sort(key=lambda problem: problem.line)
     return product_map
-
-
-def _unreadable(problem: Problem) -> ProductMap:
-    return ProductMap(problem.path, problems=[problem], is_readable=False)
 
 
 def _by_id(entries: list[Fields], noun: str) -> dict[str, Fields]:

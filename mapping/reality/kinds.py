@@ -1,7 +1,7 @@
 """The kinds of check. A kind is one row of KINDS, and the function that the row names."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from anchorwatch.mapping.labels import translator
 from anchorwatch.mapping.model import Check
@@ -11,8 +11,7 @@ from anchorwatch.mapping.reality.results import CheckResult, Evidence
 from anchorwatch.mapping.reality.sections import sections_of
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     """One whose name ends in `_absent` forbids what its sibling asks for."""
 
     needs: tuple[str, ...]  # its keys. Without `path` among them, it can search a `dir` too.

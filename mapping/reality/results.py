@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 from anchorwatch.mapping.labels import translator
 from anchorwatch.mapping.model import Check
@@ -12,8 +13,7 @@ from anchorwatch.source.syntax import SourceFile
 _EXCERPT_LENGTH = 160
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(NamedTuple):
     path: str
     line: int  # from 1
     column: int  # from 1, in characters

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from anchorwatch.mapping.mapfile.loading import load_map
+from anchorwatch.mapping.mapfile.project_map import load_map
 from anchorwatch.mapping.model import Check
 from anchorwatch.mapping.reality import files as reading
 from anchorwatch.mapping.reality import quick

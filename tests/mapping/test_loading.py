@@ -1,6 +1,12 @@
+import textwrap
+
 import pytest
 
+from anchorwatch.mapping.answers import map_answer
 from anchorwatch.mapping.mapfile.loading import parse_map
+from anchorwatch.mapping.mapfile.project_map import load_map
+from anchorwatch.mapping.reality.verdicts import reconcile
+from support.maps import SHOP
 
 MAP = """\
 project: shop
@@ -123,3 +129,25 @@ def test_which_nodes_a_file_belongs_to(path, owners):
                 - {kind: file_present, path: README.md}
     """)
     assert [node.id for node in loaded.nodes_of(path)] == owners
+
+
+def test_a_map_from_the_cache_is_the_map_that_was_parsed(repo):
+    def shown(loaded):
+        verdicts = reconcile(repo.project, loaded)
+        return map_answer(loaded, verdicts, "en"), list(map(str, loaded.problems))
+
+    for text in (MAP, MAP + "  - {from: 2, to: nowhere}\n", textwrap.dedent(SHOP["map.yaml"])):
+        repo.write({"map.yaml": text.encode()})
+        first, again = load_map(repo.project), load_map(repo.project)
+        assert shown(first) == shown(again) == shown(parse(text))
+
+
+def test_aliases_of_one_long_text_cannot_fill_the_memory():
+    loaded = parse(f"nodes: []\nlong: &a {'x' * 100_000}\nmore: [{'*a, ' * 1000}]")
+    assert "Use fewer aliases" in loaded.problems[0].message
+
+
+@pytest.mark.parametrize("glob", ["*.py", "/src/", "a.py", "s?c/**", "!docs", "{lib,src}/*", "**"])
+def test_every_form_of_glob_gives_a_node_its_file(glob):
+    loaded = parse(f"nodes: [{{id: n, paths: ['{glob}']}}]")
+    assert [node.id for node in loaded.nodes_of("src/a.py")] == ["n"]

@@ -11,7 +11,7 @@ _MAX_PROBLEMS = 5
 def where_am_i(caller: Caller, path: str = "", query: str = "", node_id: str = "") -> Any:
     from anchorwatch.mapping import locating
     from anchorwatch.mapping.answers import where_answer
-    from anchorwatch.mapping.mapfile.loading import require_map
+    from anchorwatch.mapping.mapfile.project_map import require_map
 
     project = caller.project(path)
     product_map = require_map(project)
