@@ -7,14 +7,14 @@ import click
 
 from anchorwatch.cli.output import styled
 from anchorwatch.mapping.blueprint import columns_of, tone_of
-from anchorwatch.mapping.labels import translator
+from anchorwatch.mapping.labels import CHECKS_PASSED, HEALTH, RECONCILED, translator
 from anchorwatch.mapping.model import STRENGTHS, Node, ProductMap
 from anchorwatch.mapping.reality.kinds import claim_of
 from anchorwatch.mapping.reality.results import CheckResult
 from anchorwatch.mapping.reality.verdicts import NodeVerdict
 
 if TYPE_CHECKING:
-    from anchorwatch.mapping.changes import Impact
+    from anchorwatch.mapping.changes import Impact, Straggler
     from anchorwatch.mapping.triage import Triage
 
 _MARKS = {
@@ -64,9 +64,12 @@ class MapView:
             self.blast_radius(node)
 
     def impact(self, impact: "Impact") -> None:
+        stragglers: dict[str, list[Straggler]] = {node_id: [] for node_id in impact.changed}
+        for one in impact.stragglers:
+            stragglers[one.changed.id].append(one)
         for node_id, files in impact.changed.items():
             self._line(0, f"{node_id}  {self.say('changed')}: {_some(files)}", bold=True)
-            for one in (one for one in impact.stragglers if one.changed.id == node_id):
+            for one in stragglers[node_id]:
                 label = "did not change ({files})" if one.files else "has no files: check by hand"
                 partner, fate = one.neighbour, self.say(label, files=_some(one.files))
                 text = f"{self.say(partner.label)}: {partner.node.id} {fate}"
@@ -99,19 +102,14 @@ class MapView:
     def status(self, triage: "Triage") -> None:
         health = self.say("health {health}%", health=triage.health)
         self._line(0, f"{self.map.project}: {health}", bold=True)
-        counts = (
-            "{total} nodes: {verified} verified, {unverified} unchecked, {attention} need attention"
+        counts = self.say(
+            HEALTH,
+            total=len(self.map.nodes),
+            verified=len(triage.verified),
+            unverified=len(triage.unverified),
+            attention=len(triage.attention),
         )
-        self._line(
-            0,
-            self.say(
-                counts,
-                total=len(self.map.nodes),
-                verified=len(triage.verified),
-                unverified=len(triage.unverified),
-                attention=len(triage.attention),
-            ),
-        )
+        self._line(0, counts)
         for title, group, is_dated in (
             ("Fixable now", triage.fixable, False),
             ("External: check by hand", triage.external, False),
@@ -146,11 +144,8 @@ class MapView:
                 click.echo(f"{mark} {styled(f'{verdict.node.id}  {self._reality(verdict)}')}")
                 self._evidence(1, verdict, verdict.failed + verdict.broken)
         found = [verdict.live_verdict for verdict in verdicts]
-        counts = {"good": "convergence", "bad": "divergence", "rest": None}
-        summary = "{good} agree with the code, {bad} do not, {rest} not checked"
-        self._line(
-            0, self.say(summary, **{k: found.count(v) for k, v in counts.items()}), bold=True
-        )
+        good, bad, rest = map(found.count, ("convergence", "divergence", None))
+        self._line(0, self.say(RECONCILED, good=good, bad=bad, rest=rest), bold=True)
 
     def blueprint(self, verdicts: Mapping[str, NodeVerdict]) -> None:
         self._line(0, self.map.project, bold=True)
@@ -170,9 +165,7 @@ class MapView:
                 return self.say("unknown: a check could not run")
             return self.say("external" if verdict.node.is_external else "no checks")
         passed = sum(bool(result.ok) for result in verdict.results)
-        tally = self.say(
-            "{passed} of {total} checks pass", passed=passed, total=len(verdict.results)
-        )
+        tally = self.say(CHECKS_PASSED, passed=passed, total=len(verdict.results))
         is_refuted = verdict.node.status == "suspect" and not verdict.failed
         refuted = f"; {self.say('the suspicion is refuted')}" if is_refuted else ""
         return f"{self.say(verdict.live_verdict)} ({tally}{refuted})"

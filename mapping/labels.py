@@ -2,7 +2,20 @@
 
 from collections.abc import Callable
 
+from anchorwatch.source.phrases import plural
+
 LANGUAGES = ("en", "ja")
+
+# `{count:one|many}` is the number with the word that agrees with it.
+CHECKS_PASSED = "{passed} of {total:check|checks} passed"
+HEALTH = (
+    "{total:node|nodes}: {verified} verified, {unverified} unchecked,"
+    " {attention:needs|need} attention"
+)
+RECONCILED = "{good:agrees|agree} with the code, {bad:does|do} not, {rest} not checked"
+DRAFTED = (
+    "Wrote {path} with {nodes:node|nodes} and {edges:edge|edges}. Edit it, then run `map status`."
+)
 
 JAPANESE = {
     # Edges
@@ -71,7 +84,7 @@ JAPANESE = {
     "external": "外部のため自動確認なし",
     "no checks": "チェックなし",
     "unknown: a check could not run": "不明: 実行できないチェックがあります",
-    "{passed} of {total} checks pass": "チェック {total} 件中 {passed} 件が成功",
+    CHECKS_PASSED: "チェック {total} 件中 {passed} 件が成功",
     "the suspicion is refuted": "疑いは解消しました",
     "affects no other node": "ほかのノードへの影響はありません",
     "nothing here yet": "まだ何もありません",
@@ -84,16 +97,17 @@ JAPANESE = {
     "Nothing on the map matches. A node's paths give it files.": (
         "マップ上に該当するノードがありません。ファイルはノードの paths で割り当てます。"
     ),
-    "{total} nodes: {verified} verified, {unverified} unchecked, {attention} need attention": (
-        "ノード {total} 件: 検証済み {verified}、未確認 {unverified}、要対応 {attention}"
-    ),
-    "{good} agree with the code, {bad} do not, {rest} not checked": (
-        "一致 {good} 件、ズレあり {bad} 件、未確認 {rest} 件"
-    ),
-    "Wrote {path} with {nodes} nodes and {edges} edges. Edit it, then run `map status`.": (
+    HEALTH: "ノード {total} 件: 検証済み {verified}、未確認 {unverified}、要対応 {attention}",
+    RECONCILED: "一致 {good} 件、ズレあり {bad} 件、未確認 {rest} 件",
+    DRAFTED: (
         "{path} を作成 (ノード {nodes}、エッジ {edges})。編集後に `map status` を実行します。"
     ),
 }
+
+
+class _Count(int):
+    def __format__(self, words: str) -> str:
+        return plural(int(self), *words.split("|")) if words else f"{int(self):,}"
 
 
 def translator(lang: str) -> Callable[..., str]:
@@ -102,6 +116,7 @@ def translator(lang: str) -> Callable[..., str]:
 
     def say(label: str, /, **values: object) -> str:
         text = table.get(label, label)
-        return text.format(**values) if values else text
+        counts = {name: _Count(value) for name, value in values.items() if isinstance(value, int)}
+        return text.format_map(values | counts) if values else text
 
     return say

@@ -11,7 +11,7 @@ from anchorwatch.cli.map_view import MapView
 from anchorwatch.cli.output import current_project, json_option, styled
 from anchorwatch.mapping import answers
 from anchorwatch.mapping.blueprint import to_mermaid
-from anchorwatch.mapping.labels import LANGUAGES
+from anchorwatch.mapping.labels import DRAFTED, LANGUAGES
 from anchorwatch.mapping.locating import Match, locate_targets
 from anchorwatch.mapping.mapfile.project_map import require_map
 from anchorwatch.mapping.model import Node, ProductMap
@@ -237,5 +237,4 @@ def init(request: Request, force: bool) -> None:
     if request.as_json:
         request.print_json(counts)
     else:
-        wrote = "Wrote {path} with {nodes} nodes and {edges} edges. Edit it, then run `map status`."
-        click.echo(styled(request.view.say(wrote, **counts)))
+        click.echo(styled(request.view.say(DRAFTED, **counts)))

@@ -38,7 +38,7 @@ function setUpListing(section) {
     rows[0].parentElement.hidden = !found;
     if (!found) status.textContent = "Nothing matches.";
     else if (found > limit) status.textContent = `${limit} of ${found} shown`;
-    else status.textContent = found < rows.length ? `${found} of ${rows.length} match` : "";
+    else status.textContent = found < rows.length ? `${found} of ${rows.length} shown` : "";
   }
 
   input?.addEventListener("input", update);

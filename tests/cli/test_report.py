@@ -153,3 +153,12 @@ def test_the_file_is_private(repo):
     path = repo.root / "out" / "page.html"
     assert repo.json("report", "--output", "out/page.html")["path"] == str(path)
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_no_tile_is_left_alone_on_a_last_row(open_report, shop):
+    page = open_report(shop)
+    for width in (360, 730, 731, 930, 1030, 1031):
+        page.set_viewport_size({"width": width, "height": 900})
+        *_, aligned, unchecked = (tile.bounding_box() for tile in page.locator(".tile").all())
+        assert aligned["y"] == unchecked["y"], width
+        assert unchecked["x"] + unchecked["width"] <= width
