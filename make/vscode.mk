@@ -1,6 +1,6 @@
 EXTENSION := editor-config/vscode
 VSIX := dist/anchorwatch.vsix
-EXTENSION_SCHEMAS := drift/anchors.schema.json mapping/map.schema.json
+EXTENSION_SCHEMAS := drift/anchors.schema.json mapping/map.schema.json memory/caveats/caveat.schema.json
 EXTENSION_SOURCES := $(wildcard $(addprefix $(EXTENSION)/,src/*.ts media/* *.json README.md .vscodeignore))
 
 .PHONY: vsix screenshot

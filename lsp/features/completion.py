@@ -1,4 +1,4 @@
-"""Completion in anchors.yaml and map.yaml, from their schemas and from the names in use."""
+"""Completion in our YAML files, from their schemas and from the names in use."""
 
 import json
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from anchorwatch.drift.anchors import ANCHORS_FILE
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.text.markup import one_line
 from anchorwatch.lsp.text.yaml_cursor import Cursor, cursor_at
+from anchorwatch.lsp.workspace.remarks import is_our_yaml
 from anchorwatch.lsp.workspace.view import ProjectView
 from anchorwatch.mapping.territory import MAP_FILE
 from anchorwatch.source.syntax import SourceFile
@@ -20,13 +21,14 @@ _SCHEMAS = {
     ANCHORS_FILE: ("anchorwatch.drift", "anchors.schema.json"),
     MAP_FILE: ("anchorwatch.mapping", "map.schema.json"),
 }
+_CAVEAT_SCHEMA = ("anchorwatch.memory.caveats", "caveat.schema.json")
 
 
 async def complete(
     session: Session, params: types.CompletionParams
 ) -> list[types.CompletionItem] | None:
     found = await session.checked(params.text_document.uri)
-    if found is None or found[1].path not in _SCHEMAS:
+    if found is None or not is_our_yaml(found[1].path):
         return None
     view, buffer = found
     if (cursor := cursor_at(buffer.source, buffer.offset(params.position))) is None:
@@ -77,7 +79,7 @@ def _names_in_use(view: ProjectView, source: SourceFile, cursor: Cursor) -> dict
 
 
 def _schemas_at(path: str, keys: tuple[str, ...]) -> list[dict[str, Any]]:
-    root = _schema_of(path)
+    root = _load_schema(*_SCHEMAS.get(path, _CAVEAT_SCHEMA))
     schemas = list(_alternatives(root, root))
     for key in keys:
         inner = (one["properties"][key] for one in schemas if key in one.get("properties", ()))
@@ -102,6 +104,5 @@ def _alternatives(root: dict[str, Any], schema: Any) -> Iterator[dict[str, Any]]
 
 
 @cache
-def _schema_of(path: str) -> dict[str, Any]:
-    package, name = _SCHEMAS[path]
+def _load_schema(package: str, name: str) -> dict[str, Any]:
     return dict(json.loads(files(package).joinpath(name).read_bytes()))

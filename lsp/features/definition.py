@@ -1,4 +1,4 @@
-"""Go to definition in anchors.yaml and map.yaml: from a name or a path to what it stands for."""
+"""Go to definition in our YAML files: from a name or a path to what it stands for."""
 
 import re
 from itertools import islice
@@ -8,6 +8,7 @@ from lsprotocol import types
 from anchorwatch.drift.anchors import ANCHORS_FILE
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.text.yaml_cursor import Cursor, cursor_at
+from anchorwatch.lsp.workspace.remarks import is_our_yaml
 from anchorwatch.lsp.workspace.view import ProjectView
 from anchorwatch.mapping.territory import MAP_FILE
 from anchorwatch.source.checkouts import Checkout
@@ -23,7 +24,7 @@ async def find_definition(
     session: Session, params: types.DefinitionParams
 ) -> list[types.Location] | None:
     found = await session.checked(params.text_document.uri)
-    if found is None or found[1].path not in (ANCHORS_FILE, MAP_FILE):
+    if found is None or not is_our_yaml(found[1].path):
         return None
     view, source = found[0], found[1].source
     cursor = cursor_at(source, found[1].offset(params.position))
@@ -31,7 +32,8 @@ async def find_definition(
         return None
     key = cursor.key or "".join(cursor.parents[-1:])
     if key in _PATH_KEYS:
-        paths = await session.in_thread("history", _matching, view.project.checkout, cursor.word)
+        glob = cursor.word.partition("::")[0]  # A caveat may name a symbol too.
+        paths = await session.in_thread("history", _matching, view.project.checkout, glob)
         places = [(path, 1) for path in paths]
     elif source.path == MAP_FILE:
         places = _in_map(view, source, cursor)

@@ -1,8 +1,16 @@
+import json
+
+import jsonschema
 import pytest
 
+from anchorwatch.memory.caveats.curating import retire_caveat
+from anchorwatch.memory.caveats.file_format import FIELDS
+from anchorwatch.source.yamlfile import load_yaml
+from support import CHECKOUT
 from support.lsp import span_of
 
 ANCHORS = ".anchorwatch/anchors.yaml"
+CAVEAT = ".anchorwatch/caveats/tokens.yaml"
 MAP = """\
 stages:
   - {id: try, label: Try it}
@@ -90,6 +98,7 @@ def test_completion(editor):
     assert not {"name", "kind"} & keys
     assert completions(editor, ANCHORS, "anchors:\n  - gate: h|") == {"soft", "hard"}
     assert completions(editor, ANCHORS, "anchors:\n  - # gate: |") == set()
+    assert completions(editor, CAVEAT, "text: Mind\n|") == {*FIELDS} - {"text"}
     assert completions(editor, "other.yaml", "anchors:\n  - |") == set()
     for old, new, expected in [
         ("to: cli", "to: |", {"readme", "cli"}),
@@ -118,3 +127,17 @@ def test_definition(anchored, mapped):
     assert places("map.yaml", 12, 10) == [("src/cli.py", 0)]
     assert places("map.yaml", 5, 20) == []
     assert places(ANCHORS, 1, 12) == [("a.py", 1)]
+    mapped.open(CAVEAT, "text: Mind\naffects: [a.py::load]\n")
+    assert places(CAVEAT, 1, 18) == [("a.py", 0)]
+
+
+def test_the_caveat_schema_takes_what_the_product_writes(repo):
+    repo.commit({"auth.py": "def refresh():\n    return 1\n"})
+    text = "Never run `npm publish` after changing auth.py::refresh"
+    repo.run("share", "--caveat", repo.json("remember", text, "--layer", "caveat")["memory_id"])
+    [file] = (repo.root / ".anchorwatch/caveats").iterdir()
+    retire_caveat(repo.project, file.stem, True)
+    fields = load_yaml(file.name, file.read_bytes())[0]
+    assert {"code", "retired"} <= set(fields)
+    schema = json.loads((CHECKOUT / "memory/caveats/caveat.schema.json").read_text())
+    jsonschema.validate(fields, schema)
