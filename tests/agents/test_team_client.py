@@ -73,6 +73,27 @@ def test_pages_hold_each_local_and_team_hit_once(server, repo):
     assert ids == [2, "team:5", 1, "team:4", "team:3", "team:2", "team:1"]
 
 
+def test_a_mixed_recall_takes_200_team_hits_and_says_where_the_rest_are(server, repo):
+    token = server.token("ann")
+    connect_brain(repo.project, server.url, token)
+    for number in range(202):
+        server.call("/v1/remember", token, {"text": f"zebra {number}"})
+    add(repo, "zebra one")
+
+    def page(**fields):
+        return recall_with_team(
+            repo.project, Query(max_tokens=10**6, mark_accessed=False, **fields)
+        )
+
+    first = page(limit=150)
+    last = page(limit=150, offset=first.next_offset)
+    assert (first.note, last.next_offset, 'scope "team"' in last.note) == ("", None, True)
+    rest = page(scope="team", offset=200)
+    ids = [hit["id"] for one in (first, last, rest) for hit in one.memories]
+    assert ids == [1, *(f"team:{number}" for number in range(202, 0, -1))]
+    assert len(rest.memories) == 2
+
+
 def test_a_brain_that_is_down_is_named_and_nothing_is_lost(server, repo):
     connect_brain(repo.project, server.url, server.token("ann"))
     server.process.kill()
