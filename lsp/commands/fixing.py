@@ -26,7 +26,7 @@ async def fix(call: Call) -> dict[str, str]:
 async def fix_all(call: Call) -> dict[str, str]:
     buffer = await _checked_buffer(call)
     if not (fixes := all_fixes(buffer)):
-        raise Stale("no finding in this file has a replacement")
+        raise Stale("no finding in this file has a replacement that leaves valid code")
     return await _apply(call, buffer, "Fix all in this file", fixes)
 
 

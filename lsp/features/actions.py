@@ -19,7 +19,7 @@ from anchorwatch.lsp.text.buffer import Buffer
 from anchorwatch.lsp.text.markup import one_line
 from anchorwatch.lsp.workspace.notices import Notice, finding_notices
 from anchorwatch.lsp.workspace.view import ProjectView
-from anchorwatch.source.phrases import plural, shortened
+from anchorwatch.source.phrases import shortened
 from anchorwatch.source.symbols import symbol_at
 from anchorwatch.source.times import DAY
 
@@ -38,6 +38,9 @@ class _Offer(NamedTuple):
     kind: str = "quickfix"
 
 
+_FIX_ALL = _Offer("Fix all in this file", "fixAll", {})
+
+
 async def code_actions(
     session: Session, params: types.CodeActionParams
 ) -> list[types.Command | types.CodeAction]:
@@ -49,7 +52,7 @@ async def code_actions(
         is_automatic = params.context.trigger_kind == types.CodeActionTriggerKind.Automatic
         actions += menu.at(*found[1].offsets(params.range), with_history=not (only or is_automatic))
     if only and _is_asked(FIX_ALL_KIND, only) and (fixes := all_fixes(found[1])):
-        actions.append(menu.action(_fix_all(fixes)._replace(kind=FIX_ALL_KIND)))
+        actions.append(menu.action(_FIX_ALL._replace(fixes=fixes, kind=FIX_ALL_KIND)))
     return actions
 
 
@@ -66,8 +69,8 @@ class _Menu:
         for finding in findings:
             notice = next(iter(finding_notices([finding])), None)
             actions += [self.action(offer, notice) for offer in self._on_finding(finding)]
-        if findings and len(fixes := all_fixes(self.buffer)) > 1:
-            actions.append(self.action(_fix_all(fixes)))
+        if findings:
+            actions += map(self.action, self._fix_all())
         for anchor in dict.fromkeys(f.anchor for f in findings if f.state != "dismissed"):
             actions += map(self.action, self._supersede(anchor))
         actions += map(self.action, self._undo_supersede(start, end))
@@ -86,7 +89,7 @@ class _Menu:
 
     def action(self, offer: _Offer, on: Notice | None = None) -> types.Command | types.CodeAction:
         argument = {"uri": self.buffer.uri} | offer.argument
-        if offer.fixes or "finding" in argument:
+        if offer.command == _FIX_ALL.command or "finding" in argument:
             argument["version"] = self.buffer.version
         title = one_line(offer.title)
         command = types.Command(title, f"anchorwatch.{offer.command}", arguments=[argument])
@@ -125,6 +128,16 @@ class _Menu:
         if resolution := finding.resolution:
             title = f"Reopen: undo the {resolution.action} of {name}"
             yield _Offer(title, "reopen", {"anchor": name, "finding": resolution.uid})
+
+    def _fix_all(self) -> Iterator[_Offer]:
+        """Working out the fixes parses the whole file, so that waits for the command if it can."""
+        drifting = (finding for finding in self.buffer.findings if finding.state == "drift")
+        if sum(bool(one.rewrite or one.anchor.replacement) for one in drifting) < 2:
+            return
+        if self.client.capability("workspace.apply_edit"):
+            yield _FIX_ALL
+        elif fixes := all_fixes(self.buffer):
+            yield _FIX_ALL._replace(fixes=fixes)
 
     def _acknowledge(self, about: dict[str, str]) -> Iterator[_Offer]:
         title = f"Acknowledge {about['anchor']}"
@@ -180,10 +193,6 @@ class _Menu:
     @property
     def _dots(self) -> str:
         return "…" if self.client.prompts_itself else ""
-
-
-def _fix_all(fixes: list[Fix]) -> _Offer:
-    return _Offer(f"Fix all in this file: {plural(len(fixes), 'replacement')}", "fixAll", {}, fixes)
 
 
 def _is_asked(kind: str, only: Sequence[str]) -> bool:
