@@ -12,7 +12,7 @@ from anchorwatch.drift.anchors import ANCHORS_FILE
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.text.markup import one_line
 from anchorwatch.lsp.text.yaml_cursor import Cursor, cursor_at
-from anchorwatch.lsp.workspace.remarks import is_our_yaml
+from anchorwatch.lsp.workspace.remarks import is_our_yaml, map_in
 from anchorwatch.lsp.workspace.view import ProjectView
 from anchorwatch.mapping.territory import MAP_FILE
 from anchorwatch.source.syntax import SourceFile
@@ -33,10 +33,8 @@ async def complete(
     view, buffer = found
     if (cursor := cursor_at(buffer.source, buffer.offset(params.position))) is None:
         return None
-    span, has_colon = (
-        buffer.range(cursor.start, cursor.end),
-        buffer.source.data[cursor.end :][:1] == b":",
-    )
+    span = buffer.range(cursor.start, cursor.end)
+    has_colon = buffer.source.data.startswith(b":", cursor.end)
     schemas = _schemas_at(
         buffer.path, (*cursor.parents, cursor.key) if cursor.key else cursor.parents
     )
@@ -66,13 +64,13 @@ def _names_in_use(view: ProjectView, source: SourceFile, cursor: Cursor) -> dict
     anchors = view.survey.rulebook.anchors
     if source.path == ANCHORS_FILE:
         return {a.domain: "" for a in anchors if a.domain and cursor.key == "domain"}
+    if source.path != MAP_FILE:
+        return {}
     if cursor.key == "anchor":
         return {anchor.name: anchor.statement for anchor in anchors}
     if cursor.key not in ("from", "to", "stage"):
         return {}
-    from anchorwatch.mapping.mapfile.loading import parse_map
-
-    product_map = parse_map(source.path, source.data)
+    product_map = map_in(source.data)
     if cursor.key == "stage":
         return {stage.id: stage.label for stage in product_map.stages}
     return {node.id: node.statement for node in product_map.nodes.values()}

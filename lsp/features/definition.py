@@ -8,7 +8,7 @@ from lsprotocol import types
 from anchorwatch.drift.anchors import ANCHORS_FILE
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.text.yaml_cursor import Cursor, cursor_at
-from anchorwatch.lsp.workspace.remarks import is_our_yaml
+from anchorwatch.lsp.workspace.remarks import is_our_yaml, map_in
 from anchorwatch.lsp.workspace.view import ProjectView
 from anchorwatch.mapping.territory import MAP_FILE
 from anchorwatch.source.checkouts import Checkout
@@ -54,9 +54,7 @@ def _in_map(view: ProjectView, source: SourceFile, cursor: Cursor) -> list[tuple
         anchors = view.survey.rulebook.anchors
         return [(ANCHORS_FILE, a.line) for a in anchors if a.is_shared and a.name == cursor.word]
     if cursor.key in ("from", "to"):
-        from anchorwatch.mapping.mapfile.loading import parse_map
-
-        node = parse_map(source.path, source.data).nodes.get(cursor.word)
+        node = map_in(source.data).nodes.get(cursor.word)
         return [(source.path, node.line)] if node else []
     if cursor.key == "stage":
         for mention in re.finditer(re.escape(cursor.word.encode()), source.data):

@@ -12,7 +12,13 @@ from anchorwatch.drift.standing.status import ProjectStatus, ShownFinding, proje
 from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.lsp.text.positions import Positions, Span
 from anchorwatch.lsp.workspace.notices import Notice, finding_notices, on_line
-from anchorwatch.lsp.workspace.remarks import evidence_remarks, map_checks, yaml_remarks
+from anchorwatch.lsp.workspace.remarks import (
+    evidence_remarks,
+    map_checks,
+    map_in,
+    review_remarks,
+    yaml_remarks,
+)
 from anchorwatch.mapping.territory import MAP_FILE
 from anchorwatch.memory.caveats.shared import shared_caveat_problems
 from anchorwatch.memory.projects import Project
@@ -85,19 +91,18 @@ def _notices_on_disk(
     survey: Survey, reviews: dict[str, str]
 ) -> Iterator[tuple[SourceFile, list[Notice]]]:
     project = survey.project
-    if (source := _read(project, ANCHORS_FILE)).data:
-        yield source, yaml_remarks(source, reviews)
-    for problem in (*survey.problems, *shared_caveat_problems(project.checkout)):
-        source = _read(project, problem.path)
-        if problem.path and not (problem.path == ANCHORS_FILE and source.data):
-            kind = "information" if problem.path in survey.unchecked else "error"
-            yield source, [on_line(source, problem.line, kind, problem.message, "mistake")]
+    problems = (*survey.problems, *shared_caveat_problems(project.checkout))
+    for path, mistakes in groupby(problems, key=lambda problem: problem.path):
+        if path:
+            source = _read(project, path)
+            kind = "information" if path in survey.unchecked else "error"
+            yield source, [on_line(source, p.line, kind, p.message, "mistake") for p in mistakes]
+    anchors_file = _read(project, ANCHORS_FILE)
+    yield anchors_file, review_remarks(anchors_file, survey.rulebook.anchors, reviews)
     if (source := _read(project, MAP_FILE)).data:
-        from anchorwatch.mapping.mapfile.loading import parse_map
-
         remarks = map_checks(project, source, {})
         yield source, yaml_remarks(source, reviews) + remarks
-        product_map = parse_map(MAP_FILE, source.data)
+        product_map = map_in(source.data)
         for path in sorted({remark.related[0] for remark in remarks if remark.related}):
             yield (source := _read(project, path)), evidence_remarks(project, product_map, source)
     findings = [finding for finding in survey.findings() if not finding.is_missing_file]
@@ -106,7 +111,7 @@ def _notices_on_disk(
             yield _read(project, path), notices
     for finding in survey.findings():
         if finding.is_missing_file and finding.state == "drift" and finding.anchor.is_shared:
-            anchor, source = finding.anchor, _read(project, ANCHORS_FILE)
+            anchor, source = finding.anchor, anchors_file
             message = f"{finding.path} does not exist: {anchor.statement}"
             yield source, [on_line(source, anchor.line, anchor.gate, message, anchor.name)]
 

@@ -3,9 +3,10 @@
 They may run git or parse YAML, so they are never worked out between a keystroke and its answer.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
-from anchorwatch.drift.anchors import ANCHORS_FILE
+from anchorwatch.drift.anchors import ANCHORS_FILE, Anchor
 from anchorwatch.lsp.text.markup import one_line
 from anchorwatch.lsp.text.positions import line_extent
 from anchorwatch.lsp.workspace.notices import Notice, mistake_notices, on_line, review_notice
@@ -21,20 +22,30 @@ def is_our_yaml(path: str) -> bool:
     return is_caveat or path in (ANCHORS_FILE, MAP_FILE)
 
 
-def yaml_remarks(source: SourceFile, reviews: Mapping[str, str]) -> list[Notice]:
-    """`reviews` gives the reason for each anchor that is due for one."""
-    if source.path == MAP_FILE:
-        from anchorwatch.mapping.mapfile.loading import parse_map
+@lru_cache(maxsize=1)
+def map_in(data: bytes) -> ProductMap:
+    """A text of the map is parsed once, for its mistakes, its checks and its names."""
+    from anchorwatch.mapping.mapfile.loading import parse_map
 
-        return mistake_notices(source, parse_map(source.path, source.data).problems)
+    return parse_map(MAP_FILE, data)
+
+
+def review_remarks(
+    source: SourceFile, anchors: Iterable[Anchor], reviews: Mapping[str, str]
+) -> list[Notice]:
+    """In the anchors' file. `reviews` gives the reason for each anchor that is due for one."""
+    due = (anchor for anchor in anchors if anchor.is_shared and anchor.name in reviews)
+    return [review_notice(source, anchor.line, anchor, reviews[anchor.name]) for anchor in due]
+
+
+def yaml_remarks(source: SourceFile, reviews: Mapping[str, str]) -> list[Notice]:
+    if source.path == MAP_FILE:
+        return mistake_notices(source, map_in(source.data).problems)
     if source.path == ANCHORS_FILE:
         from anchorwatch.drift.authoring.anchors_file import parse_anchors
 
         anchors, problems = parse_anchors(source.data)
-        due = [
-            review_notice(source, a.line, a, reviews[a.name]) for a in anchors if a.name in reviews
-        ]
-        return mistake_notices(source, problems) + due
+        return mistake_notices(source, problems) + review_remarks(source, anchors, reviews)
     from anchorwatch.memory.caveats.file_format import parse_caveat
 
     return mistake_notices(source, parse_caveat(source.path, source.data)[2])
@@ -69,11 +80,10 @@ def map_checks(project: Project, source: SourceFile, buffers: Mapping[str, bytes
     """In the map itself, its checks that fail. This reads the project."""
     if source.path != MAP_FILE:
         return []
-    from anchorwatch.mapping.mapfile.loading import parse_map
     from anchorwatch.mapping.reality.verdicts import reconcile
 
-    product_map, remarks = parse_map(source.path, source.data), []
-    for verdict in reconcile(project, product_map, buffers=buffers).values():
+    remarks = []
+    for verdict in reconcile(project, map_in(source.data), buffers=buffers).values():
         for result in verdict.results:
             # A check that is itself wrong is among the mistakes.
             if result.ok is False or (result.error and not result.check.error):
