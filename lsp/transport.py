@@ -5,8 +5,10 @@ import logging
 import os
 import sys
 import threading
+from dataclasses import dataclass
 from typing import Any
 
+from cattrs import Converter, transform_error
 from lsprotocol import types
 from lsprotocol.validators import INTEGER_MAX_VALUE
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
@@ -18,8 +20,19 @@ _CHUNK_BYTES = 1 << 16
 _TEXT_NOTIFICATIONS = (types.TEXT_DOCUMENT_DID_OPEN, types.TEXT_DOCUMENT_DID_CHANGE)
 
 
+@dataclass
+class Json:
+    """An answer that is sent as it is. Converting thousands of typed objects delays typing."""
+
+    value: Any
+
+
 class Protocol(LanguageServerProtocol):
     """pygls keeps no copy of the documents: splitting one into lines takes longer than a check."""
+
+    def __init__(self, server: LanguageServer, converter: Converter) -> None:
+        super().__init__(server, converter)
+        converter.register_unstructure_hook(Json, lambda answer: answer.value)
 
     @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
     def lsp_text_document__did_open(self, params: Any) -> None:
@@ -37,8 +50,6 @@ class Protocol(LanguageServerProtocol):
             return super().structure_message(data)
         except JsonRpcException as error:
             if "id" in data and "method" in data:
-                from cattrs import transform_error
-
                 mistakes = "; ".join(transform_error(error.__cause__ or error))
                 refusal = JsonRpcInvalidParams(f"{data['method']}: {mistakes}")
                 self._send_response(data["id"], error=refusal.to_response_error())

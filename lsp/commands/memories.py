@@ -43,8 +43,7 @@ async def add_caveat(call: Call) -> Remembered:
 
 
 async def confirm(call: Call) -> dict[str, str]:
-    buffer = await call.buffer()
-    source = SourceFile(buffer.path, buffer.source.data)
+    source = (await call.buffer()).copy()
     await call.work(confirm_caveat, await call.project(), _caveat_id(call), source)
     await call.done(message := "The caveat is confirmed for the code as it is now.")
     return {"message": message}

@@ -10,6 +10,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 from anchorwatch.lsp.features.sync import file_of
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.text.buffer import Buffer
+from anchorwatch.lsp.transport import Json
 from anchorwatch.lsp.workspace.child import Child
 from anchorwatch.lsp.workspace.watcher import project_of
 from anchorwatch.memory.answers import to_json
@@ -82,12 +83,12 @@ class Call:
 
 async def run_command(
     session: Session, command: Callable[[Call], Awaitable[Any]], arguments: Sequence[Any]
-) -> Any:
+) -> Json:
     given = (arguments[0] or {}) if arguments else {}  # Lua sends an empty object as a list.
     if len(arguments) > 1 or not isinstance(given, dict):
         raise JsonRpcInvalidParams("The command takes one argument, an object.")
     try:
-        return json.loads(to_json(await command(Call(session, given))))
+        return Json(json.loads(to_json(await command(Call(session, given)))))
     except (AnchorwatchError, OSError) as error:
         # Several editors only log a failed command.
         if not session.client.prompts_itself:

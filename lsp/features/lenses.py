@@ -5,7 +5,7 @@ from collections import Counter
 from lsprotocol import types
 
 from anchorwatch.lsp.session import Session
-from anchorwatch.lsp.text.buffer import to_range
+from anchorwatch.lsp.transport import Json
 from anchorwatch.memory.caveats.placing import place_caveats
 from anchorwatch.memory.history.timelines import symbols_with_history
 from anchorwatch.memory.projects import Project
@@ -13,20 +13,20 @@ from anchorwatch.source.phrases import plural
 from anchorwatch.source.syntax import SourceFile
 
 
-async def code_lenses(session: Session, params: types.CodeLensParams) -> list[types.CodeLens]:
+async def code_lenses(session: Session, params: types.CodeLensParams) -> Json:
     uri, settings = params.text_document.uri, session.client.settings
     found = await session.checked(uri) if settings.code_lens else None
     if found is None or not found[0].is_checked(found[1]):
-        return []
+        return Json([])
     arguments = found[0].project, found[1].for_thread(), settings.caveats
     titles = await session.in_thread("history", _titles, *arguments)
-    return [
-        types.CodeLens(
-            to_range((line, 0, line, 0)),
-            types.Command(title, "anchorwatch.showHistory", arguments=[{"uri": uri, "line": line}]),
-        )
-        for line, title in sorted(titles.items())
-    ]
+    return Json([_lens(uri, line, title) for line, title in sorted(titles.items())])
+
+
+def _lens(uri: str, line: int, title: str) -> dict[str, object]:
+    start, arguments = {"line": line, "character": 0}, [{"uri": uri, "line": line}]
+    command = {"title": title, "command": "anchorwatch.showHistory", "arguments": arguments}
+    return {"range": {"start": start, "end": start}, "command": command}
 
 
 def _titles(project: Project, source: SourceFile, with_caveats: bool) -> dict[int, str]:

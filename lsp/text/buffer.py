@@ -65,10 +65,16 @@ class Buffer:
     def parse_afresh(self) -> None:
         self._set(SourceFile(self.path, self.source.data))
 
+    def copy(self) -> SourceFile:
+        """This version with a tree of its own, which another thread may use."""
+        source = self.source.edited(0, 0, b"")
+        source.line_starts = self.source.line_starts
+        return source
+
     def for_thread(self) -> SourceFile:
-        """This version with a tree of its own, for the history thread alone."""
+        """The one copy that the history thread's jobs share."""
         if self._copy is None:
-            self._copy = self.source.edited(0, 0, b"")
+            self._copy = self.copy()
         return self._copy
 
     def offset(self, position: types.Position) -> int:
