@@ -1,19 +1,24 @@
-"""The team server with 100,000 memories: a lone client, 32 at once, and 32 beside writers.
+"""The team server: every route, tool and command on a small brain and on a large one; then load.
+
+    bench_team.py [small] [large] [load]
 
 The clients share the machine with the server. Each keeps one connection and never pauses.
 """
 
 import itertools
+import json
 import os
 import random
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
+from subprocess import DEVNULL
 
 import numpy as np
 from bench_recall import TARGETS, fill, new_project, stores
-from harness import p50, p95, peak_megabytes, report, scratch
+from harness import p50, p95, peak_megabytes, report, scratch, side_by_side
 
 from anchorwatch.agents.team.tokens import brain_path, create_token
 from anchorwatch.memory.recall.embedding import current_embedder
@@ -22,10 +27,11 @@ from anchorwatch.memory.upkeep.daily import keep_store_up
 from support.model import model_folder
 from support.team import TeamServer
 
-MEMORIES = 100_000
+SIZES = {"small": 100, "large": 100_000}
+RUNS = 20
 CLIENTS = 32
 WRITERS = 4
-SECONDS = 15
+SECONDS = 10
 # A busy person's agents, and the share of the server's rate that leaves room for bursts.
 RECALLS_A_MINUTE = 6
 LOAD = 0.5
@@ -43,7 +49,7 @@ def drive(server, token, path, bodies, seconds):
     return times, errors
 
 
-def load(server, clients):
+def run_clients(server, clients):
     """Run (token, path, bodies) clients at once. For each path: its rate, times and errors."""
     start = time.perf_counter()
     with ThreadPoolExecutor(len(clients)) as pool:
@@ -65,40 +71,139 @@ def cpu_seconds(pid):
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def main(folder):
-    everything = [store for name in TARGETS for store in stores(name)]
-    texts = [memory["text"] for store in everything for memory in store["memories"]]
-    queries = [query["query"] for store in everything for query in store["queries"]]
-    repo = new_project(folder)
-    Settings.path = brain_path("memory.db")
-    fill(repo, MEMORIES, texts, np.array([current_embedder()[0].embed(text) for text in texts]))
-    keep_store_up(3600, "tester")  # so that the day's backup is not taken during the run
+def routes(server, token, texts, queries, size):
+    """A lone client. Each write is of a new text, and each read follows one."""
+    fresh = (f"{text} ({number})" for number, text in enumerate(itertools.cycle(texts)))
+    questions, numbers, written = itertools.cycle(queries), itertools.count(), []
+
+    def http(route, **body):
+        return server.call(route, token, body or None, connection=connection)
+
+    def mcp(method, **params):
+        result = http("/mcp", jsonrpc="2.0", id=1, method=method, params=params)["result"]
+        assert not result.get("isError"), result
+        return result
+
+    def tool(name, /, **arguments):
+        return json.loads(mcp("tools/call", name=name, arguments=arguments)["content"][0]["text"])
+
+    def fact():
+        return {"subject": "the build", "predicate": "takes", "object": f"{next(numbers)} s"}
+
+    client = {"name": "bench", "version": "1"}
+    calls = {
+        "GET /health": lambda: http("/health"),
+        "GET /v1/whoami": lambda: http("/v1/whoami"),
+        "POST /v1/remember": lambda: written.append(
+            http("/v1/remember", text=next(fresh), outcome="worked")["memoryId"]
+        ),
+        "POST /v1/remember, a fact": lambda: http("/v1/remember", **fact()),
+        "POST /v1/recall": lambda: http("/v1/recall", query=next(questions)),
+        "POST /v1/recall, hot": lambda: http("/v1/recall", query=next(questions), wait="hot"),
+        "POST /v1/recall, by author": lambda: http(
+            "/v1/recall", query=next(questions), **{"from": "tester"}
+        ),
+        "POST /v1/recall, no query": lambda: http("/v1/recall", k=12),
+        "POST /v1/expand": lambda: http("/v1/expand", memoryId=written[-1]),
+        "POST /v1/pin": lambda: http("/v1/pin", memoryId=written[-1]),
+        "GET /v1/hot": lambda: http("/v1/hot"),
+        "GET /v1/facts": lambda: http("/v1/facts"),
+        "GET /v1/stats": lambda: http("/v1/stats"),
+        "GET /v1/episodes": lambda: http("/v1/episodes"),
+        "POST /v1/forget": lambda: http("/v1/forget", memoryId=written.pop()),
+        "/mcp initialize": lambda: mcp(
+            "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client
+        ),
+        "/mcp tools/list": lambda: mcp("tools/list"),
+        "/mcp remember": lambda: written.append(tool("remember", content=next(fresh))["memory_id"]),
+        "/mcp recall": lambda: tool("recall", query=next(questions)),
+        "/mcp update_memory": lambda: tool(
+            "update_memory", memory_id=written[-1], content=next(fresh)
+        ),
+        "/mcp list_entities": lambda: tool("list_entities"),
+        "/mcp forget": lambda: tool("forget", memory_id=written.pop()),
+    }
+    with closing(server.connection()) as connection:
+        times = side_by_side(calls, RUNS)
+        times |= side_by_side(
+            {"/mcp consolidate, nothing being old": lambda: tool("consolidate")}, 3
+        )
+    for name, own in times.items():
+        report(f"{size:,} memories: `{name}`", p50(own), "ms")
+
+
+def commands(server, token, repo, size):
+    """Whole processes, on a teammate's machine and on the server's."""
+    numbers = itertools.count()
+    calls = {
+        "connect URL": lambda: repo.run("connect", server.url, stdin=token),
+        "remember --scope team": lambda: repo.run(
+            "remember", f"Lesson {next(numbers)}", "--scope", "team"
+        ),
+        "recall --scope team": lambda: repo.run("recall", "lesson", "--scope", "team"),
+        "hot --scope team": lambda: repo.run("hot", "--scope", "team"),
+        "token create": lambda: server.token("guest"),
+        "token list": lambda: server.json("token", "list"),
+        "token revoke": lambda: server.json("token", "revoke", "guest"),
+    }
+    for name, own in side_by_side(calls, 5).items():
+        report(f"{size:,} memories: `{name}`", p50(own), "ms", "150")
+
+
+def load(server, texts, queries):
     tokens = [create_token(f"person{number}") for number in range(CLIENTS)]
     readers = [(one, "/v1/recall", endless("query", queries, n)) for n, one in enumerate(tokens)]
     writers = [(tokens[n], "/v1/remember", endless("text", texts, n)) for n in range(WRITERS)]
-    options = ("--writes-per-minute", "1000000")
-    with TeamServer(os.environ["HOME"], *options, ANCHORWATCH_MODEL=model_folder()) as server:
-        _, times, errors = load(server, readers[:1])["/v1/recall"]
-        report("Team recall p50, a lone client", p50(times), "ms")
-        report("Team recall p95, a lone client", p95(times), "ms", "under 50")
-        before = cpu_seconds(server.process.pid)
-        rate, times, more = load(server, readers)["/v1/recall"]
-        report(f"Team recalls, {CLIENTS} clients", rate, "a second", "60 or more")
-        report(f"Team recall p95, {CLIENTS} clients", p95(times), "ms")
-        spent = cpu_seconds(server.process.pid) - before
-        report("The server's CPU time for a recall", spent * 1000 / len(times), "ms")
-        mixed = load(server, readers + writers)
-        for path, (each_rate, times, failed) in sorted(mixed.items()):
-            beside = f"`{path}`, {CLIENTS} readers and {WRITERS} writers"
-            report(beside, each_rate, "a second")
-            report(f"p95 of {beside}", p95(times), "ms")
-            errors += failed
-        report("Team server errors", errors + more, target="0")
-        report("The team server's peak memory", peak_megabytes(server.process.pid), "MB")
+    _, times, errors = run_clients(server, readers[:1])["/v1/recall"]
+    report("Team recall p50, a lone client", p50(times), "ms")
+    report("Team recall p95, a lone client", p95(times), "ms", "under 50")
+    before = cpu_seconds(server.process.pid)
+    rate, times, more = run_clients(server, readers)["/v1/recall"]
+    report(f"Team recalls, {CLIENTS} clients", rate, "a second", "60 or more")
+    report(f"Team recall p95, {CLIENTS} clients", p95(times), "ms")
+    spent = cpu_seconds(server.process.pid) - before
+    report("The server's CPU time for a recall", spent * 1000 / len(times), "ms")
+    mixed = run_clients(server, readers + writers)
+    for path, (each_rate, times, failed) in sorted(mixed.items()):
+        beside = f"`{path}`, {CLIENTS} readers and {WRITERS} writers"
+        report(beside, each_rate, "a second")
+        report(f"p95 of {beside}", p95(times), "ms")
+        errors += failed
+    report("Team server errors", errors + more, target="0")
+    report("The team server's peak memory", peak_megabytes(server.process.pid), "MB")
     people = int(mixed["/v1/recall"][0] * LOAD * 60 / RECALLS_A_MINUTE)
     report(f"People at {RECALLS_A_MINUTE} recalls a minute each, at {LOAD:.0%} load", people)
 
 
+def main(parts):
+    everything = [store for name in TARGETS for store in stores(name)]
+    texts = [memory["text"] for store in everything for memory in store["memories"]]
+    queries = [query["query"] for store in everything for query in store["queries"]]
+    for name, size in SIZES.items():
+        is_loaded = name == "large" and "load" in parts
+        if name not in parts and not is_loaded:
+            continue
+        with scratch() as folder:
+            repo, used = new_project(folder), texts[:size]
+            Settings.path = brain_path("memory.db")
+            fill(repo, size, used, np.array([current_embedder()[0].embed(text) for text in used]))
+            keep_store_up(3600, "tester")  # so that the day's backup is not taken during the run
+            options, start = ("--writes-per-minute", "1000000"), time.perf_counter()
+            with TeamServer(
+                os.environ["HOME"], *options, log=DEVNULL, ANCHORWATCH_MODEL=model_folder()
+            ) as server:
+                server.call("/v1/recall", token := create_token("reader"), {"query": queries[0]})
+                report(
+                    f"{size:,} memories: launch to the first recall",
+                    time.perf_counter() - start,
+                    "s",
+                )
+                if is_loaded:
+                    load(server, texts, queries)
+                if name in parts:
+                    routes(server, token, texts, queries, size)
+                    commands(server, token, repo, size)
+
+
 if __name__ == "__main__":
-    with scratch() as folder:
-        main(folder)
+    main(sys.argv[1:] or [*SIZES, "load"])

@@ -12,10 +12,10 @@ from support import EXECUTABLE, Agent
 
 
 class TeamServer:
-    def __init__(self, home, *options, **environment):
+    def __init__(self, home, *options, log=None, **environment):
         self.home = Path(home)
         self.home.mkdir(exist_ok=True)
-        self._options = options
+        self._options, self._log = options, log
         self._environment = {
             "HOME": str(home),
             "LANG": "C.UTF-8",
@@ -28,6 +28,7 @@ class TeamServer:
             cwd=self.home,
             env=self._environment,
             stdout=subprocess.PIPE,
+            stderr=self._log,
             text=True,
         )
         self.url = self.process.stdout.readline().split()[-1]
