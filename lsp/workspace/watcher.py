@@ -91,8 +91,7 @@ class Watcher:
         for root in {place.root for place in places.values()}:
             old = self._snapshots.get(root)
             if old is None or has_store_changed or root in moved or now >= old.expires_at:
-                same_map = old.product_map if old and root not in moved else None
-                look.snapshots[root] = old = take_snapshot(locate(root, root), same_map)
+                look.snapshots[root] = old = take_snapshot(locate(root, root))
             kept[root] = old
         self._places, self._snapshots = places, kept
         return look
@@ -115,14 +114,14 @@ def _place(file: str, folders: list[str]) -> Place:
     return Place(checkout.root, path, bool(path) and is_ignored(checkout, path))
 
 
-def take_snapshot(project: Project, product_map: ProductMap | None = None) -> Snapshot:
-    """A map that is given is taken to be current."""
+def take_snapshot(project: Project) -> Snapshot:
     files = _files_stamp(project.checkout)  # first, so that a write during the reading is seen
     survey = Survey(project)
     proposals = []
     with suppress(StoreError):  # The survey holds the same error.
         proposals = [] if survey.store_error else open_proposals(project)
-    if product_map is None and os.path.lexists(project.checkout.absolute(MAP_FILE)):
+    product_map = None
+    if os.path.lexists(project.checkout.absolute(MAP_FILE)):
         from anchorwatch.mapping.mapfile.project_map import load_map
 
         product_map = load_map(project)
