@@ -75,6 +75,8 @@ def main():
             )
         large.git("add", "-A")
         compare("Django ten times, 200 anchors", large, folder, used, "python", 200, runs=1)
+        one = {"file": lambda: large.run("check", "0/django/apps/config.py")}
+        report("Django ten times: check FILE", p50(side_by_side(one, RUNS)["file"]), "ms")
 
         other, used = source_of("three@0.170.0", folder / "three"), ["eval", "localStorage"]
         compare("three.js, 200 anchors", other, folder, used, "javascript", 200, runs=3)

@@ -1,10 +1,10 @@
 """The map on Django's source, through the real command: 200 checks on 50 nodes."""
 
-import json
 import subprocess
 import sys
 
 from harness import django, p50, report, scratch, side_by_side
+from workloads import write_map
 
 from anchorwatch.drift.authoring.declaring import store_anchor
 from anchorwatch.memory.store.database import writing
@@ -13,30 +13,10 @@ NODES = 50
 RUNS = 9
 
 
-def write_map(repo):
-    """Each node has a check on one file, one that stops at a hit, and two that read everything."""
-    files = [path for path in repo.git("ls-files", "django/*.py").split() if "locale" not in path]
-    files = [path for path in files if b"\nclass " in (repo.root / path).read_bytes()]
-    nodes = []
-    for index, path in enumerate(files[:: len(files) // NODES][:NODES]):
-        text = (repo.root / path).read_text()
-        name = text.partition("\nclass ")[2].partition(":")[0].partition("(")[0]
-        checks = [
-            {"kind": "regex_present", "path": path, "pattern": rf"class\s+{name}"},
-            {"kind": "signal_present", "dir": "django", "signal": [name]},
-            {"kind": "signal_absent", "dir": ".", "signal": [f"legacy_{name}", f"--old-{index}"]},
-            {"kind": "regex_absent", "dir": ".", "pattern": rf"def old_{name}_\w+\("},
-        ]
-        nodes.append({"id": f"n{index}", "stage": "adopt", "reality": {"checks": checks}})
-    edges = [{"from": f"n{i}", "to": f"n{i + 1}", "type": "realizes"} for i in range(NODES - 1)]
-    repo.commit({"map.yaml": json.dumps({"nodes": nodes, "edges": edges}, indent=1)})
-    return nodes[0]["reality"]["checks"][0]["path"]
-
-
 def main():
     with scratch() as folder:
         repo = django(folder / "django")
-        path = write_map(repo)
+        path, _ = write_map(repo, "django", NODES)
         verdicts = [node["live_verdict"] for node in repo.json("map", "reconcile")["nodes"]]
         assert verdicts == ["convergence"] * NODES
         with writing():
