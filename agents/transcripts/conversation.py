@@ -11,14 +11,23 @@ from anchorwatch.agents.transcripts.events import (
     Delegation,
     Edited,
     Event,
+    Goal,
     Outcome,
     Prompt,
+    Pursuit,
     Rejection,
     Reply,
     Said,
 )
 from anchorwatch.agents.transcripts.paths import resolve
-from anchorwatch.agents.transcripts.phrases import Kind, answers, ends_in_question, kind_of, objects
+from anchorwatch.agents.transcripts.phrases import (
+    Kind,
+    answers,
+    command_in,
+    ends_in_question,
+    kind_of,
+    objects,
+)
 
 # The person's words, then whatever is needed to understand them. Empty when there are none.
 Intent = list[Said]
@@ -54,6 +63,7 @@ class Conversation:
     unfinished: Intent = field(default_factory=list)  # the requests whose work was cut short
     notes: Intent = field(default_factory=list)  # feedback and answers since the request
     proposal: Intent = field(default_factory=list)  # the agent's last words
+    goal: Intent = field(default_factory=list)  # drives the turns that the agent starts for it
     open_calls: list[Attempt] = field(default_factory=list)
 
     def follow(self, event: Event) -> Iterator[Driven | Spoken]:
@@ -82,23 +92,32 @@ class Conversation:
             self._note(event)
         elif isinstance(event, Approval):
             self.intent, self.overtaken = [event, *self.requests, *self.notes], []
+        elif isinstance(event, Goal):
+            self.goal = [event] if event.text else self.intent
+        elif isinstance(event, Pursuit):
+            self._start_anew(self.goal)
 
     def mark_served(self) -> None:
         """An edit landed in a project, as opposed to the agent's own plan file."""
         self.served, self.unfinished = self.requests, []
 
+    def _start_anew(self, intent: Intent) -> None:
+        self.intent, self.requests = intent, intent[:1]
+        self.overtaken, self.notes, self.unfinished = [], [], []
+
     def _hear(self, prompt: Prompt) -> Iterator[Spoken]:
-        if not prompt.text:
-            self.intent, self.overtaken, self.requests, self.notes = [], [], [], []
-            self.unfinished = []
+        proposed = "".join(one.text for one in self.proposal)
+        command = command_in(prompt.text, proposed)
+        if prompt.text in ("", command):
+            self._start_anew([])
             return
         last = self.intent[0] if self.intent and not self.proposal else None
         if last and last.text == prompt.text and abs(last.time - prompt.time) < 2:
             return  # the same prompt, recorded or delivered twice
-        kind, proposed = kind_of(prompt.text), "".join(one.text for one in self.proposal)
+        kind = Kind.REQUEST if command else kind_of(prompt.text)
         if kind is Kind.SMALL_TALK and not ends_in_question(proposed):
             return
-        if kind is Kind.REQUEST and answers(prompt.text, proposed):
+        if kind is Kind.REQUEST and not command and answers(prompt.text, proposed):
             kind = Kind.ASSENT
         # Most agents have no field for feedback: the person stops the call, and then types it.
         is_feedback = kind is Kind.REQUEST and bool(self.unfinished) and objects(prompt.text)

@@ -38,6 +38,16 @@ class Prompt(Said):
 
 
 @dataclass(slots=True)
+class Goal(Said):
+    """What the agent is to pursue in turns of its own. With no text, the agent set it itself."""
+
+
+@dataclass(slots=True)
+class Pursuit(Event):
+    """A turn began in order to pursue the goal."""
+
+
+@dataclass(slots=True)
 class Reply(Said):
     """What the agent said. It is never an intent, but a later "yes" may answer it."""
 

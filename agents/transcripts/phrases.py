@@ -79,6 +79,17 @@ def kind_of(text: str) -> Kind:
     return Kind.QUESTION if ends_in_question(text) and re.match(_ASKS, start) else Kind.REQUEST
 
 
+def command_in(text: str, message: str) -> str:
+    """The `/command` or `$skill` that the words open with; empty if there is none.
+
+    One that the agent's message has just offered, as it may a route, is a pick and no command.
+    """
+    command = re.match(r"(?:/\w|\$[a-z])[\w:.-]*(?!\S)", text)
+    if command is None or text in re.findall(r"[\w/$]+(?:[:.-]\w+)*", message[-_ASKING_END:]):
+        return ""
+    return command[0]
+
+
 def answers(text: str, message: str) -> bool:
     """Whether the words only pick from what the agent asked, as "Postgres" does, or "oui"."""
     asked = message[-_ASKING_END:].casefold()

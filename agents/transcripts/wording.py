@@ -3,7 +3,7 @@
 import json
 
 from anchorwatch.agents.transcripts.conversation import Intent
-from anchorwatch.agents.transcripts.events import Answer, Approval, Prompt, Reply, Said
+from anchorwatch.agents.transcripts.events import Answer, Approval, Goal, Prompt, Reply, Said
 from anchorwatch.memory.store.redaction import redact
 
 # In characters. Together they stay under a memory's 16 KB in any script.
@@ -45,6 +45,6 @@ def shorten(text: str, limit: int) -> str:
 
 
 def _labelled(said: Said) -> str:
-    label = {Reply: "Proposal", Prompt: "Request"}.get(type(said), "Also said")
+    label = {Reply: "Proposal", Prompt: "Request", Goal: "Request"}.get(type(said), "Also said")
     text = said.text.replace("<proposed_plan>", "").replace("</proposed_plan>", "")
     return f"{label}: {' '.join(shorten(text, _CONTEXT).split())}"

@@ -8,6 +8,7 @@ from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.source.times import iso_time
 
 _numbers = count(1)
+EXPANSION = "Always tidy the code."
 REJECTED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
 
 
@@ -54,6 +55,12 @@ class ClaudeTranscript(Transcript):
 
     def prompt(self, content, **more):
         return self.message("user", content, **more)
+
+    def command(self, typed):
+        name, _, arguments = typed.partition(" ")
+        tags = f"<command-message>{name[1:]}</command-message>\n<command-name>{name}</command-name>"
+        self.prompt(tags + f"\n<command-args>{arguments}</command-args>" * bool(arguments))
+        return self.prompt([{"type": "text", "text": EXPANSION}], isMeta=True)
 
     def reply(self, text):
         return self.message("assistant", [{"type": "text", "text": text}])
@@ -104,6 +111,10 @@ class CodexTranscript(Transcript):
         announced = {"type": "user_message", "message": text}
         return self.add(type="event_msg", payload=announced, timestamp=time)
 
+    def command(self, typed):
+        self.prompt(typed)
+        return self.item(type="message", role="user", content=[f"<skill>{EXPANSION}</skill>"])
+
     def reply(self, text):
         return self.item(type="message", role="assistant", content=[{"text": text}])
 
@@ -143,6 +154,10 @@ class GeminiTranscript(Transcript):
 
     def prompt(self, text):
         return self.add(id=new_id(), type="user", content=[{"text": text}])
+
+    def command(self, typed):
+        shown, sent = [{"text": typed}], [{"text": EXPANSION}]
+        return self.add(id=new_id(), type="user", content=sent, displayContent=shown)
 
     def reply(self, text):
         return self.add(id=new_id(), type="gemini", content=text)

@@ -44,6 +44,14 @@ _BOOKKEEPING = frozenset(
         "permission-mode",
         "mode",
         "pr-link",
+        "api-request",
+        "api-request-blob",
+        "api-request-route",
+        "api-request-shape",
+        "atis-latch",
+        "call-started",
+        "cost-state",
+        "tools-used",
     ]
 )
 _GENERATED = (
@@ -57,6 +65,11 @@ _GENERATED = (
 )
 _REJECTED = ("The user doesn't want to proceed with this tool use", "The user doesn't want to take")
 _PLAN = "Implement the following plan:"
+# The built-in commands whose arguments start a turn, each with the arguments that start none.
+_STARTING = {
+    "/goal": ("", "clear", "stop", "off", "reset", "none", "cancel"),
+    "/plan": ("", "open"),
+}
 
 
 class ClaudeCode(Adapter):
@@ -108,10 +121,8 @@ def _is_from_person(record: Record) -> bool:
 
 def _prompt(content: object, queued: bool) -> Iterator[Event]:
     parts = [part.strip() for part in text_parts(content)]
-    if parts and parts[0].startswith("<command-message>"):
-        # A command that expands to a prompt. Only its arguments are the person's words.
-        name, arguments = (_between(parts[0], tag) for tag in ("command-name", "command-args"))
-        yield Prompt(f"{name} {arguments}".strip() if arguments else "")
+    if command := next(filter(None, map(_command, parts)), ""):
+        yield Prompt(command, queued)  # What it expands to is not the person's words.
         return
     if parts and parts[0].startswith("[Request interrupted by user"):
         yield Rejection("")
@@ -122,6 +133,19 @@ def _prompt(content: object, queued: bool) -> Iterator[Event]:
         yield Approval(_title(words.removeprefix(_PLAN)))
     elif words:
         yield Prompt(words, queued)
+
+
+def _command(part: str) -> str:
+    """A command that starts a turn, as it was typed."""
+    if not part.startswith(("<command-message>", "<command-name>")):
+        return ""
+    name = "/" + _between(part, "command-name").removeprefix("/")
+    arguments = _between(part, "command-args")
+    if part.startswith("<command-name>"):  # Claude Code runs it without the model.
+        starts_turn = name in _STARTING and arguments not in _STARTING[name]
+    else:  # A skill that the model loads is announced in the same tags.
+        starts_turn = not _between(part, "command-message").startswith('The "')
+    return f"{name} {arguments}".strip() if starts_turn else ""
 
 
 def _changes(block: Record, cwd: str) -> list[Change]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from binascii import crc32
 from collections.abc import Iterator
 
 from anchorwatch.agents.transcripts.events import (
@@ -9,8 +10,10 @@ from anchorwatch.agents.transcripts.events import (
     Change,
     Edited,
     Event,
+    Goal,
     Outcome,
     Prompt,
+    Pursuit,
     Rejection,
     Reply,
 )
@@ -26,7 +29,14 @@ from anchorwatch.agents.transcripts.formats.adapter import (
 from anchorwatch.agents.transcripts.patching import diff_replacements, patch_changes, shell_changes
 from anchorwatch.agents.transcripts.paths import resolve
 
-_ENVELOPES = ("session_meta", "turn_context", "event_msg", "response_item", "compacted")
+_ENVELOPES = (
+    "session_meta",
+    "turn_context",
+    "event_msg",
+    "response_item",
+    "compacted",
+    "world_state",
+)
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _GENERATED = (
@@ -34,6 +44,7 @@ _GENERATED = (
     "Another language model started to solve this problem",
     "Warning: apply_patch was requested via",
 )
+_PURSUITS = ('<codex_internal_context source="goal">', "<goal_context>")
 _BEGIN = "*** Begin Patch"
 _APPLIED = re.compile(
     r"Success\. Updated the following files"
@@ -55,6 +66,8 @@ class Codex(Adapter):
         self.announces_changes = False
         self.in_turn = False  # Only the builds that announce their turns can say so.
         self.turn_has_prompt = False
+        self.goal = 0  # a checksum, since the goal is announced again as work on it goes on
+        self.sets_own_goal = False  # in this turn
         self.script = ""  # the latest call that runs JavaScript
         self.awaited: list[str] = []  # the latest calls that would change files
 
@@ -93,6 +106,13 @@ class Codex(Adapter):
                 yield Reply(text(item.get("message")))
             case "task_started" | "task_complete":
                 self.in_turn, self.turn_has_prompt = item["type"] == "task_started", False
+                self.sets_own_goal = False
+            case "thread_goal_updated":
+                objective = text(mapping(item.get("goal")).get("objective"))
+                known, self.goal = self.goal, crc32(ascii(objective).encode())
+                if self.goal != known:
+                    is_typed = objective and not (self.sets_own_goal or self.is_subagent)
+                    yield Goal(f"/goal {objective}" if is_typed else "")
             case "turn_aborted":
                 self.in_turn = False
                 yield Rejection("")
@@ -116,9 +136,14 @@ class Codex(Adapter):
             for part in text_parts(item.get("content")):
                 if part.startswith("<environment_context>") and not self.cwd:
                     self.cwd = part.partition("<cwd>")[2].partition("</cwd>")[0]
+                elif part.startswith(_PURSUITS):
+                    self.turn_has_prompt = True
+                    yield Pursuit()
             if not self.announces_prompts:
                 yield from self._prompt(item.get("content"))
         elif kind in _CALLS:
+            if item.get("name") == "create_goal" or ".create_goal(" in text(item.get("input")):
+                self.sets_own_goal = True
             if changes := self._attempted_changes(item):
                 self.awaited = [*self.awaited[-50:], call_id]
                 self.script = call_id if item.get("name") == "exec" else self.script

@@ -28,6 +28,13 @@ from anchorwatch.agents.transcripts.patching import shell_changes
 _NOTICES = ("info", "error", "warning")
 _REFERENCED_FILES = "--- Content from referenced files ---"
 _GENERATED = ("System: Please continue", "This is the Gemini CLI. We are setting up")
+# Commands that Gemini CLI runs itself. Any other first word goes to the model, and starts a turn.
+_BUILT_IN = re.compile(
+    r"/(?:about|agents|auth|bashes|bug|chat|clear|commands|compress|copy|dir|directory|docs|editor"
+    r"|exit|extensions|help|hooks|ide|mcp|memory|model|permissions|policies|privacy|quit|restore"
+    r"|resume|rewind|settings|shells|skills|stats|terminal-setup|theme|tools|upgrade|vim|\?)(?!\S)"
+    r"|\?\Z"
+)
 
 
 class Gemini(Adapter):
@@ -63,9 +70,9 @@ class Gemini(Adapter):
             content = message.get("displayContent") or message.get("content")
             typed = "\n".join(text_parts(content)).partition(_REFERENCED_FILES)[0]
             words = own_words(typed)
-            first_word = words.partition(" ")[0]
-            is_command = words.startswith(("/", "?")) and first_word.count("/") < 2
-            if words and not (is_command or self.is_subagent or words.startswith(_GENERATED)):
+            # A custom command has its expansion as the content, whatever its name.
+            is_built_in = not message.get("displayContent") and _BUILT_IN.match(words)
+            if words and not (is_built_in or self.is_subagent or words.startswith(_GENERATED)):
                 yield Prompt(words, time=time, record_id=text(message.get("id")))
         elif kind == "gemini":
             yield Reply("\n".join(text_parts(message.get("content"))), time=time)

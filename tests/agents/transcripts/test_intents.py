@@ -121,11 +121,64 @@ def test_what_claude_code_writes_as_the_user_is_not_intent(claude, capture):
     assert capture(claude) == [("a.py", "Add paging")]
 
 
-def test_a_custom_command_gives_its_arguments_or_nothing(claude, capture):
-    command = "<command-message>fix</command-message>\n<command-name>/fix</command-name>"
-    claude.prompt(command + "<command-args>the login loop</command-args>").edit("a.py")
-    claude.prompt(command).edit("b.py")
-    assert capture(claude) == [("a.py", "/fix the login loop"), ("b.py", None)]
+@pytest.mark.parametrize(
+    ("typed", "intent"),
+    [
+        ("/fix the login loop", "/fix the login loop"),
+        ("/git:fix", None),
+        ("/fix it", "/fix it"),
+        ("/hello there", "/hello there"),
+        ("/stats by month", "/stats by month"),
+        ("/go", None),
+    ],
+)
+def test_a_command_ends_the_prompt_before_it(session, capture, typed, intent):
+    session.prompt("Add paging").edit("a.py").reply("Anything else?").command(typed)
+    capture(session)
+    assert capture(session.edit("b.py")) == [("a.py", "Add paging"), ("b.py", intent)]
+
+
+@pytest.mark.parametrize("words", ["/login gives a 500", "/srv/app is full", "? is not escaped"])
+def test_words_that_only_look_like_a_command_are_a_prompt(session, capture, words):
+    assert capture(session.prompt("Add paging").prompt(words).edit("a.py")) == [("a.py", words)]
+
+
+def test_a_route_that_the_agent_offered_is_no_command(session, capture):
+    session.prompt("Add a page").reply("At /login or /signin?").prompt("/signin").edit("a.py")
+    assert capture(session)[0][1].startswith("/signin\nRequest: Add a page")
+
+
+def test_which_commands_of_claude_code_start_a_turn(claude, capture):
+    built_in = "<command-name>/goal</command-name>\n  <command-args>{}</command-args>"
+    skill = '<command-message>The "pdf" skill is running</command-message>'
+    claude.prompt("Add paging").prompt(built_in.format("clear")).prompt(skill).edit("a.py")
+    claude.prompt(built_in.format("green tests")).edit("b.py")
+    custom = "<command-message>fix</command-message><command-name>fix</command-name>"
+    claude.prompt(["<ide_opened_file>x</ide_opened_file>", custom]).edit("c.py")
+    assert [intent for _, intent in capture(claude)] == ["Add paging", "/goal green tests", None]
+
+
+def test_the_turns_that_codex_starts_for_a_goal_belong_to_it(codex, capture):
+    def pursue(objective, path):
+        codex.event(type="thread_goal_updated", goal={"objective": objective})
+        capture(codex.event(type="task_started"))
+        context = '<codex_internal_context source="goal">Go on</codex_internal_context>'
+        codex.item(type="message", role="user", content=[context]).edit(path)
+        codex.event(type="task_complete")
+
+    codex.prompt("Add paging")
+    pursue("green tests", "a.py")
+    codex.prompt("Rename the flag").edit("b.py")
+    pursue("green tests", "c.py")
+    codex.prompt("Port it all").call("create_goal", {"objective": "The model's words"}, "")
+    pursue("The model's words", "d.py")
+    goal = "/goal green tests"
+    assert [intent for _, intent in capture(codex)] == [
+        goal,
+        "Rename the flag",
+        goal,
+        "Port it all",
+    ]
 
 
 def test_a_plan_is_tied_to_the_request_and_not_to_its_own_text(claude, capture, home):
