@@ -1,7 +1,7 @@
 """All that is known about a file or a symbol: its history, its caveats and its anchors."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from anchorwatch.drift.rulebook import load_rulebook
 from anchorwatch.memory.caveats.caveat import split_place
@@ -16,8 +16,8 @@ from anchorwatch.memory.history.timelines import (
     former_symbol,
     joint_timeline,
 )
-from anchorwatch.memory.history.touching import saved_source
 from anchorwatch.memory.history.trails import present_name
+from anchorwatch.memory.history.versions import saved_source
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.errors import BadInput, NotFound
 from anchorwatch.source.symbols import Symbol, find_symbol, symbols_in
@@ -119,7 +119,7 @@ def _find(target: str, symbol: str, workspace: str) -> tuple[FoundFiles, str, st
         return find_files(position[1], workspace), position[1], position[2]
     name = split_place(f"::{text}")[1]
     paths = files_defining(found.project, name)
-    return replace(found, paths=paths), text, name if paths else ""
+    return found._replace(paths=paths), text, name if paths else ""
 
 
 def _with_symbol(

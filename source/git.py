@@ -1,13 +1,21 @@
 """Running git. `subprocess` is imported on use, because the hook rarely needs it."""
 
+from __future__ import annotations
+
 import os
 
 from anchorwatch.source.errors import AnchorwatchError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Generator
+    from typing import IO
 
 # A repository's own configuration must not make us run its programs or take its locks.
 _OPTIONS = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.quotepath=off")
 # Git hooks export these, and they would override the folder that we name.
 _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
+_TIMEOUT = 120  # seconds
 
 
 class GitError(AnchorwatchError):
@@ -27,7 +35,7 @@ class RunningGit:
         except FileNotFoundError:
             raise GitError("git was not found.", "Install it, or put it on PATH.") from None
 
-    def output(self, stdin: bytes = b"", timeout: float = 120) -> bytes:
+    def output(self, stdin: bytes = b"", timeout: float = _TIMEOUT) -> bytes:
         from subprocess import TimeoutExpired
 
         with self._process as process:
@@ -38,15 +46,44 @@ class RunningGit:
             finally:
                 process.kill()
         if process.returncode:
-            raise GitError(f"git {self._name} failed: {errors.decode(errors='replace')}")
+            raise self._failure(errors)
         return output
 
     def paths(self) -> list[str]:
         """The paths that the command prints when it is given `-z`."""
         return [path for path in os.fsdecode(self.output()).split("\0") if path]
 
+    def objects(self, names: list[str]) -> Generator[tuple[bytes, bytes]]:
+        """The kind and content of each object that `cat-file --batch` is asked for."""
+        from threading import Thread, Timer
 
-def run_git(root: str, *arguments: str, stdin: bytes = b"", timeout: float = 120) -> bytes:
+        request = b"".join(os.fsencode(name.replace("\n", " ")) + b"\n" for name in names)
+        with self._process as process:
+            assert process.stdout and process.stderr
+            # Either pipe may fill, so the request is written beside the reading.
+            writer = Thread(target=_send, args=(process.stdin, request), daemon=True)
+            deadline = Timer(_TIMEOUT, process.kill)
+            deadline.daemon = True
+            writer.start()
+            deadline.start()
+            try:
+                for _name in names:
+                    header = process.stdout.readline()
+                    kind, _, size = header.rstrip().rpartition(b" ")
+                    content = process.stdout.read(int(size)) if size.isdigit() else None
+                    if not header or (content is not None and not process.stdout.read(1)):
+                        raise self._failure(process.stderr.read() or b"It was stopped.")
+                    yield (b"", b"") if content is None else (kind, content)
+            finally:
+                deadline.cancel()
+                process.kill()
+                writer.join()
+
+    def _failure(self, errors: bytes) -> GitError:
+        return GitError(f"git {self._name} failed: {errors.decode(errors='replace')}")
+
+
+def run_git(root: str, *arguments: str, stdin: bytes = b"", timeout: float = _TIMEOUT) -> bytes:
     return RunningGit(root, *arguments).output(stdin, timeout)
 
 
@@ -61,7 +98,7 @@ def git_says_yes(root: str, *arguments: str) -> bool:
     return os.waitpid(child, 0)[1] == 0
 
 
-def git_output(root: str, *arguments: str, timeout: float = 120) -> str:
+def git_output(root: str, *arguments: str, timeout: float = _TIMEOUT) -> str:
     """The command's trimmed output; empty where git has no answer."""
     try:
         return run_git(root, *arguments, timeout=timeout).decode(errors="replace").strip()
@@ -111,20 +148,20 @@ def with_untracked(root: str, *arguments: str) -> tuple[list[str], list[str]]:
 
 def read_blobs(root: str, names: list[str]) -> list[bytes | None]:
     """The content of each `commit:path` or `:path`, or None where there is no such file."""
-    request = b"".join(os.fsencode(name.replace("\n", " ")) + b"\n" for name in names)
-    output = run_git(root, "cat-file", "--batch=%(objecttype) %(objectsize)", stdin=request)
-    blobs: list[bytes | None] = []
-    position = 0
-    for _ in names:
-        end = output.index(b"\n", position)
-        kind, _, size = output[position:end].rpartition(b" ")
-        position = end + 1
-        if not size.isdigit():
-            blobs.append(None)
-            continue
-        blobs.append(output[position : position + int(size)] if kind == b"blob" else None)
-        position += int(size) + 1
-    return blobs
+    return list(stream_blobs(root, names))
+
+
+def stream_blobs(root: str, names: list[str]) -> Generator[bytes | None]:
+    """The same one at a time. Git reads ahead while the caller works, and ends when it stops."""
+    git = RunningGit(root, "cat-file", "--buffer", "--batch=%(objecttype) %(objectsize)")
+    return (content if kind == b"blob" else None for kind, content in git.objects(names))
+
+
+def _send(pipe: IO[bytes], request: bytes) -> None:
+    from contextlib import suppress
+
+    with suppress(BrokenPipeError), pipe:  # The reader reports why git has gone.
+        pipe.write(request)
 
 
 def _environment() -> dict[str, str]:

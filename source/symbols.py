@@ -1,7 +1,8 @@
 """The functions, classes and other definitions in a file."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 from tree_sitter import Node, Query, QueryCursor
 
@@ -12,8 +13,7 @@ from anchorwatch.source.syntax import SourceFile
 _BINDINGS = ("variable_declarator", "public_field_definition")  # definitions only of a function
 
 
-@dataclass(frozen=True, slots=True)
-class Symbol:
+class Symbol(NamedTuple):
     qualified_name: str  # `Session.refresh`
     start: int  # byte offsets, decorators included
     end: int
@@ -23,39 +23,50 @@ class Symbol:
     last_line: int
 
     def is_called(self, name: str) -> bool:
-        """`refresh`, `Session.refresh` and `Session::refresh` all name the method."""
-        return f".{self.qualified_name}".endswith("." + name.replace("::", ".").replace("#", "."))
+        return answers_to(self.qualified_name, name)
+
+
+def answers_to(qualified_name: str, name: str) -> bool:
+    """`refresh`, `Session.refresh` and `Session::refresh` all name the method."""
+    return f".{qualified_name}".endswith("." + name.replace("::", ".").replace("#", "."))
 
 
 def symbols_in(source: SourceFile, span: tuple[int, int] | None = None) -> list[Symbol]:
     """Every definition in order, outer before inner; with `span`, those that overlap it."""
+    return [
+        Symbol(
+            qualified_name,
+            *node.byte_range,
+            *name.byte_range,
+            source.line_of(node.start_byte),
+            source.line_of(node.end_byte - 1),
+        )
+        for qualified_name, node, name in definitions_in(source, span)
+    ]
+
+
+def definitions_in(
+    source: SourceFile, span: tuple[int, int] | None = None
+) -> Iterator[tuple[str, Node, Node]]:
+    """The same as syntax: each qualified name, its node with any decorators, and its name's."""
     if not source.language.definitions or source.tree is None:
-        return []
+        return
     cursor = QueryCursor(_query(source.language))
     if span:
         cursor.set_byte_range(span[0], _past_decorators(source.tree.root_node, span[1]))
     nodes = cursor.captures(source.tree.root_node).get("definition", [])
-    symbols: list[Symbol] = []
-    enclosing: list[Symbol] = []
+    enclosing: list[tuple[str, int]] = []  # names and ends
     for node in sorted(nodes, key=lambda node: (node.start_byte, -node.end_byte)):
         if (name := _name_node(node)) is None:
             continue
-        while enclosing and enclosing[-1].end <= node.start_byte:
+        while enclosing and enclosing[-1][1] <= node.start_byte:
             enclosing.pop()
-        owner = enclosing[-1].qualified_name if enclosing else _receiver(node)
-        outer = node.parent if node.parent and node.parent.type == "decorated_definition" else node
-        symbol = Symbol(
-            f"{owner}.{_text(name)}".lstrip(".").replace("::", "."),
-            outer.start_byte,
-            node.end_byte,
-            name.start_byte,
-            name.end_byte,
-            source.line_of(outer.start_byte),
-            source.line_of(node.end_byte - 1),
-        )
-        symbols.append(symbol)
-        enclosing.append(symbol)
-    return symbols
+        owner = enclosing[-1][0] if enclosing else _receiver(node)
+        qualified_name = f"{owner}.{_text(name)}".lstrip(".").replace("::", ".")
+        enclosing.append((qualified_name, node.end_byte))
+        parent = node.parent
+        is_decorated = parent is not None and parent.type == "decorated_definition"
+        yield qualified_name, parent if parent and is_decorated else node, name
 
 
 def symbol_at(source: SourceFile, offset: int) -> Symbol | None:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection
 
 from anchorwatch.lsp.text.buffer import Buffer
-from anchorwatch.memory.history.touching import forget_parses
+from anchorwatch.memory.history.versions import forget_parses
 
 _IDLE_SECONDS = 2
 PARSED_BYTES = 600_000  # of text. A syntax tree takes some thirty times the memory of its text.

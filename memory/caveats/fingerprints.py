@@ -1,6 +1,5 @@
 """A symbol's code as a short value that a formatter, a comment or a new name does not change."""
 
-import hashlib
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -16,6 +15,8 @@ _WRAPPERS = ("parenthesized_expression", "formal_parameters", "required_paramete
 
 
 def fingerprint(source: SourceFile, symbol: Symbol) -> str:
+    import hashlib  # Most looks at a file need no fingerprint.
+
     assert source.tree is not None
     node = source.tree.root_node.descendant_for_byte_range(symbol.start, symbol.end)
     assert node is not None

@@ -72,7 +72,7 @@ def note_move(caveat: Caveat, path: str) -> None:
 
 def _current_state(project: Project, place: str) -> str:
     from anchorwatch.memory.caveats.fingerprints import fingerprint
-    from anchorwatch.memory.history.touching import saved_source
+    from anchorwatch.memory.history.versions import saved_source
     from anchorwatch.source.symbols import find_symbol, symbols_in
 
     glob, name = split_place(place)

@@ -2,8 +2,8 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
+from typing import NamedTuple
 
 from anchorwatch.memory.caveats.caveat import (
     Caveat,
@@ -16,17 +16,15 @@ from anchorwatch.memory.caveats.caveat import (
 from anchorwatch.memory.caveats.fingerprints import fingerprint
 from anchorwatch.memory.caveats.lookup import caveated_names, caveats_with_keys
 from anchorwatch.memory.caveats.presence import any_caveats
-from anchorwatch.memory.history.commits import file_stamp
 from anchorwatch.memory.history.comparing import own_name, symbols_named
 from anchorwatch.memory.history.timelines import former_symbol
-from anchorwatch.memory.history.touching import saved_source
 from anchorwatch.memory.history.trails import file_trail, present_name, symbol_trail
+from anchorwatch.memory.history.versions import saved_names
 from anchorwatch.memory.projects import Project
-from anchorwatch.source.checkouts import Checkout
 from anchorwatch.source.errors import StoreError
 from anchorwatch.source.files import to_utf8
 from anchorwatch.source.globs import Scope
-from anchorwatch.source.symbols import Symbol, find_symbol, symbols_in
+from anchorwatch.source.symbols import Symbol, answers_to, find_symbol, symbols_in
 from anchorwatch.source.syntax import SourceFile
 
 CHANGED = "code changed since this was written"
@@ -34,8 +32,7 @@ CHANGED = "code changed since this was written"
 _FEW_NAMES = 100
 
 
-@dataclass(frozen=True, slots=True)
-class PlacedCaveat:
+class PlacedCaveat(NamedTuple):
     caveat: Caveat
     place: str  # the entry of `caveat.places` that led here
     symbol: Symbol | None  # None stands for the first line
@@ -126,7 +123,7 @@ class _File:
         scope = Scope([glob])
         for symbol in self.called(own_name(name)):
             stops = symbol_trail(checkout, self.source, symbol.qualified_name).places
-            if any(scope.matches(path) and f".{was}".endswith(f".{name}") for path, was in stops):
+            if any(scope.matches(path) and answers_to(was, name) for path, was in stops):
                 return self._on(symbol, caveat, place, True)
             recorded = caveat.code.get(place, "").split()
             if os.path.isfile(checkout.absolute(origin)) and self._fingerprint(symbol) in recorded:
@@ -146,8 +143,8 @@ class _File:
         return any(self._defines(path, own_name(name)) for path in others)
 
     def _defines(self, path: str, name: str) -> bool:
-        stamp = file_stamp(self.project.checkout.absolute(path))
-        return bool(stamp) and _saved_file_defines(self.project.root, path, name, stamp)
+        names = saved_names(self.project.checkout, path).get(own_name(name), ())
+        return any(answers_to(one, name) for one in names)
 
     def _on(self, symbol: Symbol, caveat: Caveat, place: str, followed: bool) -> PlacedCaveat:
         recorded = caveat.code.get(place, "").split()
@@ -159,11 +156,6 @@ class _File:
         if symbol not in self._fingerprints:
             self._fingerprints[symbol] = fingerprint(self.source, symbol)
         return self._fingerprints[symbol]
-
-
-@lru_cache(maxsize=4096)
-def _saved_file_defines(root: str, path: str, name: str, stamp: object) -> bool:
-    return find_symbol(symbols_in(saved_source(Checkout(root), path)), name) is not None
 
 
 def _tell_the_hook(project: Project, caveat: Caveat, path: str) -> None:

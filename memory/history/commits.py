@@ -1,27 +1,24 @@
-"""The commits that changed a file, through its renames. Answers are kept until HEAD moves."""
+"""The commits that changed a file, through its renames. Answers are kept on disk."""
 
 import os
-from dataclasses import dataclass, replace
 from functools import lru_cache
-from hashlib import blake2b
-from operator import attrgetter
+from typing import NamedTuple
+from zlib import adler32, crc32
 
 from anchorwatch.memory.home import read_cache, write_cache
-from anchorwatch.memory.store.redaction import redact
 from anchorwatch.source.checkouts import Checkout
-from anchorwatch.source.files import MAX_FILE_BYTES, as_source, read_source
-from anchorwatch.source.git import GitError, git_output, git_paths, read_blobs, run_git
+from anchorwatch.source.files import read_source
+from anchorwatch.source.git import GitError, git_output, git_paths, run_git
 
 MAX_COMMITS = 10_000  # of one file
-_CACHE_FORMAT = 1  # raise it when `Commit` changes, or `compare` gives other results
+_CACHE_FORMAT = 2  # raise it when `Commit` changes, or `compare` gives other results
 _LOG = (
-    "log -z --raw --root --no-abbrev --no-renames --no-follow --no-merges --date-order"
+    "log -z --raw --root --no-abbrev --no-renames --no-follow --date-order"
     " --no-show-signature --no-color --encoding=UTF-8 --format=%H%x00%aN%x00%at%x00%s"
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Tip:
+class Tip(NamedTuple):
     """A commit from which history is read. Equal tips have equal histories."""
 
     root: str
@@ -29,8 +26,7 @@ class Tip:
     cut_at: frozenset[str]  # the oldest commits of a shallow clone
 
 
-@dataclass(frozen=True, slots=True)
-class Commit:
+class Commit(NamedTuple):
     id: str
     author: str
     time: int
@@ -61,12 +57,16 @@ def file_stamp(path: str) -> tuple[int, ...]:
 @lru_cache(maxsize=64)
 def commits_of(tip: Tip, path: str) -> list[Commit]:
     """Newest first. Merges are left out: the commits that they bring in say why."""
-    entry, state = cache_entry("commits", tip.root, path), [tip.commit, sorted(tip.cut_at)]
-    cached = read_cache(entry)
-    if isinstance(cached, list) and cached[0] == state:
-        return [Commit(*fields) for fields in cached[1]]
-    if commits := _follow(tip, path):
-        write_cache(entry, [state, list(map(attrgetter(*Commit.__slots__), commits))])
+    entry, cut_at = cache_entry("commits", tip.root, path), sorted(tip.cut_at)
+    commits: list[Commit] = []
+    if isinstance(cached := read_cache(entry), list) and cached[1] == cut_at:
+        known = list(map(Commit._make, cached[2]))
+        if cached[0] == tip.commit:
+            return known
+        if (since := _commits_since(cached[0], tip, path)) is not None:
+            commits = (since + known)[:MAX_COMMITS]
+    if commits := commits or _follow(tip, path):
+        write_cache(entry, [tip.commit, cut_at, commits])
     return commits
 
 
@@ -80,8 +80,29 @@ def latest_path(tip: Tip, path: str) -> str:
 
 
 def cache_entry(kind: str, *subject: str) -> str:
-    digest = blake2b(ascii(subject).encode(), digest_size=8).hexdigest()
-    return f"{kind}-{_CACHE_FORMAT}-{digest}"
+    key = ascii(subject).encode()  # hashlib would take longer to import than a cached answer does
+    return f"{kind}-{_CACHE_FORMAT}-{crc32(key):08x}{adler32(key):08x}"
+
+
+def _commits_since(earlier: str, tip: Tip, path: str) -> list[Commit] | None:
+    """Those on top of an earlier tip. None where its history may not be the rest of this one's."""
+    if (merges := _merges_since(earlier, tip)) is None:
+        return None
+    commits = _log(tip, path, "--first-parent", "-m", f"^{earlier}")
+    # A side branch or a rename brings in older commits too.
+    is_plain = all(commit.old_blob and commit.id not in merges for commit in commits or ())
+    return commits if is_plain else None
+
+
+@lru_cache(maxsize=32)
+def _merges_since(earlier: str, tip: Tip) -> set[str] | None:
+    """None unless the tip's first parents lead to the earlier commit."""
+    span = f"{earlier}..{tip.commit}"
+    chain = git_output(tip.root, "rev-list", "--first-parent", "--parents", span)
+    lines = [line.split() for line in chain.splitlines()]
+    if not lines or lines[-1][1:2] != [earlier]:
+        return None
+    return {commit for commit, *parents in lines if len(parents) > 1}
 
 
 def _follow(tip: Tip, path: str) -> list[Commit]:
@@ -89,30 +110,18 @@ def _follow(tip: Tip, path: str) -> list[Commit]:
     later: set[str] = set()
     while path and len(commits) < MAX_COMMITS:
         # Under a former name, side branches count too, but not a file that took the name later.
-        log = _log(tip, path, *(["--full-history"] if later else []))
+        log = _log(tip, path, "--no-merges", *(["--full-history"] if later else [])) or []
         path = ""
         for commit in (commit for commit in log if commit.id not in later):
             if commit.old_blob or not (origin := _renamed_from(tip, commit)):
                 commits.append(commit)
                 continue
             path, old_blob = origin
-            commits.append(replace(commit, old_blob=old_blob))
+            commits.append(commit._replace(old_blob=old_blob))
             descendants = ("rev-list", "--ancestry-path", f"{commit.id}..{tip.commit}")
             later |= {commit.id, *git_output(tip.root, *descendants).split()}
             break
     return commits[:MAX_COMMITS]
-
-
-def read_versions(root: str, names: list[str]) -> list[bytes]:
-    """Blobs as source. One that is absent, binary or too large is empty."""
-    try:
-        blobs = read_blobs(root, names)
-    except GitError:  # a partial clone that lacks them
-        return [b""] * len(names)
-    usable = (blob if blob and len(blob) <= MAX_FILE_BYTES else b"" for blob in blobs)
-    texts = (as_source(blob) or b"" for blob in usable)
-    # Looking for one byte is far faster than a replacement that finds nothing.
-    return [text.replace(b"\r\n", b"\n") if b"\r" in text else text for text in texts]
 
 
 def listed_paths(root: str, *arguments: str) -> list[str]:
@@ -130,12 +139,14 @@ def _resolve_head(root: str, shallow_file: str, stamps: object) -> Tip | None:
     return Tip(root, commit, frozenset(cut_at)) if commit else None
 
 
-def _log(tip: Tip, path: str, *options: str) -> list[Commit]:
+def _log(tip: Tip, path: str, *options: str) -> list[Commit] | None:
+    from anchorwatch.memory.store.redaction import redact
+
     arguments = (*_LOG.split(), *options, f"-{MAX_COMMITS}", tip.commit, "--", f":(literal){path}")
     try:
         fields = iter(run_git(tip.root, *arguments).split(b"\0")[:-1])
     except GitError:
-        return []
+        return None
     commits = []
     header: list[str] = []
     for field in fields:

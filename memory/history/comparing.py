@@ -1,25 +1,27 @@
 """What happened to each definition between two versions of a file."""
 
 from collections import Counter
-from dataclasses import dataclass, field
-from itertools import islice
-from re import escape, findall, finditer
+from collections.abc import Iterable, Mapping, Sequence
+from re import findall
+from typing import NamedTuple
 
 from anchorwatch.source.files import to_utf8
-from anchorwatch.source.symbols import Symbol, symbols_in
+from anchorwatch.source.symbols import Symbol, definitions_in, symbols_in
 from anchorwatch.source.syntax import SourceFile, differing_span
+
+Extent = tuple[str, int, int]  # a definition's qualified name, start and end
 
 # Pairing is quadratic, so in a rewrite that replaces more than this only kept names are paired.
 MAX_RENAME_PAIRS = 2500
 _FEW_MENTIONS = 20  # up to this, searching the text beats listing a large file's symbols
 _SAME_CODE = 0.75  # the share of words that a renamed definition must keep
+_MAX_OPENING = 1000  # bytes; a minified file has all its definitions on one line
 
 
-@dataclass(slots=True)
-class SymbolChanges:
-    changed: list[str] = field(default_factory=list)  # added and removed ones too; not moved ones
-    added: list[str] = field(default_factory=list)
-    renamed: dict[str, str] = field(default_factory=dict)  # from the new name to the old one
+class SymbolChanges(NamedTuple):
+    changed: Sequence[str] = ()  # added and removed ones too; not moved ones
+    added: Sequence[str] = ()
+    renamed: Mapping[str, str] = {}  # from the new name to the old one
 
     def former_name(self, name: str) -> str:
         """What a definition was called before. A method follows its class."""
@@ -43,27 +45,59 @@ def compare(newer: SourceFile, older_data: bytes) -> tuple[SymbolChanges, Source
     if after.keys() != before.keys() and (start or new_end < len(newer.data)):
         # A definition may have only moved across the span's edge, or gained another owner.
         after, before = definition_texts(newer), definition_texts(older)
-    new = {name: text for name, text in after.items() if name not in before}
-    gone = {name: text for name, text in before.items() if name not in after}
+    return changes_between(after, before), older
+
+
+def changes_between(
+    after: dict[str, bytes], before: dict[str, bytes], unchanged: Iterable[str] = ()
+) -> SymbolChanges:
+    """Each side has its definitions' texts. `unchanged` names further ones that both have."""
+    one_sided = after.keys() ^ before.keys()
+    if one_sided:
+        one_sided.difference_update(unchanged)
+    new = {name: text for name, text in after.items() if name in one_sided}
+    gone = {name: text for name, text in before.items() if name in one_sided}
     renamed = _pair_up(new, gone)
     changed = [name for name, text in after.items() if text != before.get(renamed.get(name, name))]
-    changed += [name for name in gone if name not in renamed.values()]
-    return SymbolChanges(changed, [name for name in new if name not in renamed], renamed), older
+    carried_on = {*after, *renamed.values()}
+    changed += [name for name in before if name not in carried_on]
+    return SymbolChanges(changed, [name for name in new if name not in renamed], renamed)
 
 
 def definition_texts(source: SourceFile, span: tuple[int, int] | None = None) -> dict[str, bytes]:
+    found = definitions_in(source, span)
+    return texts_by_name(source.data, ((name, *node.byte_range) for name, node, _ in found))
+
+
+def texts_by_name(data: bytes, extents: Iterable[Extent]) -> dict[str, bytes]:
     """Each name's code, wherever and however deep it stands. Overloads share their name."""
-    texts: dict[str, bytes] = {}
-    for symbol in symbols_in(source, span):
-        name = symbol.qualified_name
-        texts[name] = texts.get(name, b"") + _unindented(source, symbol)
-    return texts
+    texts: dict[str, list[bytes]] = {}
+    for name, start, end in extents:
+        text, opening = with_line_feeds(data[start:end]), line_opening(data, start)
+        if indent := opening[: len(opening) - len(opening.lstrip())]:
+            text = text.replace(b"\n" + indent, b"\n")
+        texts.setdefault(name, []).append(text)
+    return {name: b"\0".join(sorted(overloads)) for name, overloads in texts.items()}
+
+
+def line_opening(data: bytes, offset: int) -> bytes:
+    """What precedes an offset on its line."""
+    return data[max(offset - _MAX_OPENING, 0) : offset].rpartition(b"\n")[2]
+
+
+def with_line_feeds(data: bytes) -> bytes:
+    # Looking for one byte is far faster than a replacement that finds nothing.
+    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
 
 
 def symbols_named(source: SourceFile, name: str) -> list[Symbol]:
     """The definitions with this name, whatever their owners."""
-    found = finditer(escape(to_utf8(name)) + rb"(?!\w)", source.data)
-    spans = [match.span() for match in islice(found, _FEW_MENTIONS + 1)]
+    data, word, start = source.data, to_utf8(name), -1
+    spans: list[tuple[int, int]] = []
+    while word and len(spans) <= _FEW_MENTIONS and (start := data.find(word, start + 1)) >= 0:
+        end = start + len(word)
+        if not data[end : end + 1].isalnum():
+            spans.append((start, end))
     around = (symbol for span in spans for symbol in symbols_in(source, span))
     symbols = symbols_in(source) if len(spans) > _FEW_MENTIONS else dict.fromkeys(around)
     return [symbol for symbol in symbols if own_name(symbol.qualified_name) == name]
@@ -109,11 +143,3 @@ def _pair_up(new: dict[str, bytes], gone: dict[str, bytes]) -> dict[str, str]:
             renamed[name] = former
             taken.add(former)
     return renamed
-
-
-def _unindented(source: SourceFile, symbol: Symbol) -> bytes:
-    line_start = source.line_starts[symbol.first_line - 1]
-    before = source.data[line_start : min(symbol.start, line_start + 200)]
-    indent = before[: len(before) - len(before.lstrip())]
-    text = source.data[symbol.start : symbol.end]
-    return text.replace(b"\r\n", b"\n").replace(b"\n" + indent, b"\n")

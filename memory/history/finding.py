@@ -2,12 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from anchorwatch.memory.history.commits import commits_of, head_of, latest_path, listed_paths
 from anchorwatch.memory.history.comparing import own_name, symbols_named
-from anchorwatch.memory.history.touching import saved_source
+from anchorwatch.memory.history.versions import saved_source
 from anchorwatch.memory.projects import Project, locate
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.source.checkouts import find_git_checkout
@@ -20,8 +20,7 @@ _MAX_PATH_LENGTH = 4096
 _MAX_PARSED = 500  # of the files that mention a name
 
 
-@dataclass(frozen=True)
-class FoundFiles:
+class FoundFiles(NamedTuple):
     project: Project
     paths: list[str]  # those that agents edited last come first
     literal: str  # the text read as a relative path, for a file that is yet to be written

@@ -1,8 +1,8 @@
 """A file's or a symbol's history: the prompts behind agents' edits and its commits, as one list."""
 
 import json
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from anchorwatch.memory.history.commits import Commit, head_of
 from anchorwatch.memory.history.comparing import own_name
@@ -22,7 +22,7 @@ from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.source.errors import StoreError
 from anchorwatch.source.files import to_utf8
 from anchorwatch.source.phrases import shortened
-from anchorwatch.source.symbols import Symbol, symbols_in
+from anchorwatch.source.symbols import Symbol, answers_to, symbols_in
 from anchorwatch.source.syntax import SourceFile
 from anchorwatch.source.times import iso_time
 
@@ -31,6 +31,7 @@ Subjects = dict[SourceFile, Symbol | str | None]  # a file, and the symbol in it
 DEFAULT_INTENTS = 10
 MAX_INTENT_CHARACTERS = 4000  # recall has the whole text
 _SHALLOW = "This clone is shallow: its oldest commit stands for all before it."
+_UNREAD = "Older commits are left out: their versions are too large, or not in this clone."
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,17 +46,15 @@ class Intent:
     path: str = ""  # only where it is not the one that was asked about
 
 
-@dataclass
-class Timeline:
-    intents: list[Intent] = field(default_factory=list)  # newest first, up to the limit
-    total: int = 0  # intents, those past the limit included
-    edits: int = 0  # by agents
-    commits: int = 0
-    note: str = ""  # why the history may be incomplete
+class Timeline(NamedTuple):
+    intents: list[Intent]  # newest first, up to the limit
+    total: int  # intents, those past the limit included
+    edits: int  # by agents
+    commits: int
+    note: str  # why the history may be incomplete
 
 
-@dataclass(frozen=True, slots=True)
-class _Edit:
+class _Edit(NamedTuple):
     time: float
     intent_id: int | None
     agent: str
@@ -84,6 +83,7 @@ def joint_timeline(project: Project, subjects: Subjects, limit: int) -> Timeline
         found, note = _edits_along(project, trail, code)
         edits += found
         notes += [note, _SHALLOW if trail.commits and trail.commits[-1].id in trail.cut_at else ""]
+        notes.append("" if trail.is_complete else _UNREAD)
     latest = {edit.intent_id: edit for edit in sorted(edits, key=lambda edit: edit.time)}
     # Git counts whole seconds, and a commit comes after the edits that it holds.
     events: list[tuple[float, Commit | _Edit]] = [(one.time + 1, one) for one in commits.values()]
@@ -118,9 +118,9 @@ def former_symbol(project: Project, source: SourceFile, name: str) -> str:
     names = [name for row in _edit_rows(project, source.path, name)[0] for name in _names(row)]
     if tip := head_of(project.checkout):
         path = committed_path(project.checkout, tip, source.path)
-        for _, changes in revisions_of(tip, path, name):
+        for _, changes in revisions_of(tip, path).compared:
             names += changes.changed
-    called = (one.removeprefix(UNKNOWN_OWNER) for one in names if f".{one}".endswith(f".{name}"))
+    called = (one.removeprefix(UNKNOWN_OWNER) for one in names if answers_to(one, name))
     return min(called, key=len, default="")
 
 

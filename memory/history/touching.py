@@ -3,11 +3,11 @@
 import os
 from collections.abc import Sequence
 from itertools import chain, repeat
-from threading import Lock
 
-from anchorwatch.memory.history.comparing import compare
+from anchorwatch.memory.history.comparing import compare, with_line_feeds
+from anchorwatch.memory.history.versions import parsed_once, saved_source
 from anchorwatch.source.checkouts import Checkout
-from anchorwatch.source.files import TooLarge, read_source, to_utf8
+from anchorwatch.source.files import to_utf8
 from anchorwatch.source.languages import language_of
 from anchorwatch.source.symbols import symbols_in
 from anchorwatch.source.syntax import SourceFile, differing_span
@@ -15,11 +15,6 @@ from anchorwatch.source.syntax import SourceFile, differing_span
 UNKNOWN_OWNER = "?."  # before a name that was read from a fragment, where its class may not show
 _TELLING_LINE = 12  # bytes; a shorter line, such as `else:`, does not say where it belongs
 _MAX_LINES_TRIED = 50
-_KEPT_FILES = 64
-_KEPT_BYTES = 600_000  # of source, besides the latest file; a tree is some 30 times its text
-
-_latest: dict[str, SourceFile] = {}  # by path, the least recently used first
-_lock = Lock()
 
 
 def touched_symbols(
@@ -47,43 +42,13 @@ def touched_symbols(
     return list(dict.fromkeys(names))
 
 
-def saved_source(checkout: Checkout, path: str) -> SourceFile:
-    """The file on disk. It is empty when missing, binary, too large or outside the project."""
-    try:
-        data = read_source(checkout.absolute(path)) if checkout.relative(path) else None
-    except (TooLarge, OSError, ValueError):
-        data = None
-    return parsed_once(path, (data or b"").replace(b"\r\n", b"\n"))
-
-
-def parsed_once(path: str, data: bytes) -> SourceFile:
-    """A file's versions differ little, so each one reuses the parse of the one before."""
-    with _lock:
-        known = _latest.pop(path, None)
-        source = known if known and known.data == data else SourceFile(path, data)
-        if known and source is not known:
-            source.learn_from(known)
-        while _latest and sum(len(one.data) for one in _latest.values()) > _KEPT_BYTES:
-            del _latest[next(iter(_latest))]
-        if len(_latest) >= _KEPT_FILES:
-            del _latest[next(iter(_latest))]
-        _latest[path] = source
-    return source
-
-
-def forget_parses() -> None:
-    """For a process that lives long, when it falls idle."""
-    with _lock:
-        _latest.clear()
-
-
 def _changed_between(path: str, before: bytes, after: bytes) -> list[str]:
     """Compared backwards, since the earlier version is the nearer to the last one parsed."""
     undone = compare(parsed_once(path, before), after)[0]
     return [undone.renamed.get(name, name) for name in undone.changed]
 
 
-def _touched_by(current: SourceFile, old: bytes, new: bytes, heading: bytes) -> list[str]:
+def _touched_by(current: SourceFile, old: bytes, new: bytes, heading: bytes) -> Sequence[str]:
     data = current.data
     start = data.find(heading) if heading and data.count(heading) == 1 else 0
     # Where the file still shows one side of the edit, the other side can be rebuilt exactly.
@@ -113,4 +78,4 @@ def _around_nearest_line(current: SourceFile, old: bytes, new: bytes) -> list[st
 
 
 def _plain(text: str) -> bytes:
-    return to_utf8(text).replace(b"\r\n", b"\n")
+    return with_line_feeds(to_utf8(text))

@@ -14,7 +14,6 @@ from anchorwatch.memory.history.commits import (
     file_stamp,
     head_of,
     listed_paths,
-    read_versions,
 )
 from anchorwatch.memory.history.comparing import (
     SymbolChanges,
@@ -23,11 +22,13 @@ from anchorwatch.memory.history.comparing import (
     likeness,
     own_name,
     symbols_named,
+    with_line_feeds,
     words_of,
 )
-from anchorwatch.memory.history.revisions import committed_source, revisions_of
-from anchorwatch.memory.history.touching import saved_source
+from anchorwatch.memory.history.revisions import revisions_of
+from anchorwatch.memory.history.versions import committed_source, read_versions, saved_source
 from anchorwatch.source.checkouts import Checkout
+from anchorwatch.source.symbols import answers_to
 from anchorwatch.source.syntax import SourceFile
 
 _MAX_CANDIDATES = 200  # files in which a moved file or symbol is looked for
@@ -40,6 +41,7 @@ class Trail:
     # Each (path, symbol) that it went by, and until when. A file's symbol is empty.
     places: dict[tuple[str, str], float] = field(default_factory=dict)
     cut_at: frozenset[str] = frozenset()
+    is_complete: bool = True  # as in Revisions
 
 
 def file_trail(checkout: Checkout, source: SourceFile) -> Trail:
@@ -84,10 +86,10 @@ def present_name(checkout: Checkout, source: SourceFile, name: str, names: list[
         return ""
     path = committed_path(checkout, tip, source.path)
     steps = [uncommitted_changes(tip, path, source.data)]
-    steps += [changes for _, changes in revisions_of(tip, path, name) if changes.renamed]
+    steps += [changes for _, changes in revisions_of(tip, path).compared if changes.renamed]
     for present in names:
         formers = accumulate(steps, lambda was, step: step.former_name(was), initial=present)
-        if any(f".{former}".endswith(f".{name}") for former in formers):
+        if any(answers_to(former, name) for former in formers):
             return present
     return ""
 
@@ -114,7 +116,7 @@ def _is_committed(tip: Tip, path: str, name: str) -> bool:
 @lru_cache(maxsize=8)
 def uncommitted_changes(tip: Tip, path: str, data: bytes) -> SymbolChanges:
     """From HEAD to the buffer. It is compared backwards, because HEAD's tree is at hand."""
-    undone = compare(committed_source(tip, path), data.replace(b"\r\n", b"\n"))[0]
+    undone = compare(committed_source(tip, path), with_line_feeds(data))[0]
     return SymbolChanges(renamed={new: old for old, new in undone.renamed.items()})
 
 
@@ -122,7 +124,9 @@ def _walk(trail: Trail, tip: Tip, path: str, name: str) -> tuple[Tip, str, str] 
     """Go through one file's commits. Gives where to go on, when the symbol came from elsewhere."""
     until = trail.commits[-1].time + 1 if trail.commits else inf
     trail.places.setdefault((path, name), until)
-    for commit, changes in revisions_of(tip, path, name):
+    revisions = revisions_of(tip, path)
+    trail.is_complete &= revisions.is_complete
+    for commit, changes in revisions.compared:
         if (commit.path, name) not in trail.places:
             trail.places[commit.path, name] = until
         until = commit.time + 1

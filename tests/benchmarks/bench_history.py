@@ -1,21 +1,29 @@
-"""A symbol's history in a repository of 5,000 commits, and caveats in a store of 100,000."""
+"""A symbol's history in repositories of 5,000 and 50,000 commits, and in a real file; caveats in a
+store of 100,000."""
 
 import json
+import random
+import re
 import subprocess
 import time
+from pathlib import Path
 
-from harness import p50, p95, report, scratch, side_by_side
+from harness import django, p50, p95, report, scratch, side_by_side
 
 from anchorwatch.memory.caveats.lookup import caveats_for_command, caveats_for_file
 from anchorwatch.memory.caveats.placing import place_caveats
+from anchorwatch.memory.history.comparing import own_name
 from anchorwatch.memory.history.edits import record_edit
 from anchorwatch.memory.history.timelines import symbol_timeline, symbols_with_history
-from anchorwatch.memory.history.touching import saved_source
+from anchorwatch.memory.history.versions import saved_source
+from anchorwatch.memory.home import home_path
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.storing import insert_memories
 from anchorwatch.memory.store.database import writing
 from anchorwatch.source.symbols import find_symbol, symbols_in
+from anchorwatch.source.syntax import SourceFile
 from support import Repo
+from support.doors import Doors
 
 COMMITS, FILES, MEMORIES, CAVEATS, EDITS = 5000, 20, 100_000, 5000, 1000
 LARGE, FUNCTIONS = "src/large.py", 640  # ten lines each; every fifth commit changes this file
@@ -26,27 +34,46 @@ def function(number, version):
     return f"def function_{number}(value):\n{body}    return value + {version}\n\n\n"
 
 
-def build_repository(folder):
+def import_commits(folder, commits):
+    """A repository with a commit for each mapping of paths to texts."""
     repo = Repo.create(folder)
-    sizes = {LARGE: FUNCTIONS} | {f"src/module_{number}.py": 20 for number in range(FILES)}
-    files = {path: [function(n, 0) for n in range(size)] for path, size in sizes.items()}
-    importer = subprocess.Popen(
-        ["git", "fast-import", "--quiet"], cwd=folder, stdin=subprocess.PIPE
-    )
-    for commit in range(COMMITS):
-        path = LARGE if commit % 5 == 0 else f"src/module_{commit // 5 % FILES}.py"
-        number = commit // 5 * 7 % len(files[path])
-        files[path][number] = function(number, commit)
-        stream = (
-            "commit refs/heads/main\ncommitter tester <tester@example.com>"
-            f" {1_700_000_000 + commit} +0000\ndata <<END\nChange {commit}\nEND\n"
-        )
-        for changed in [path] if commit else files:
-            stream += f"M 644 inline {changed}\ndata <<END\n{''.join(files[changed])}END\n"
-        importer.stdin.write(stream.encode())
-    importer.communicate()
+    command = ["git", "fast-import", "--quiet"]
+    with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE) as importer:
+        for number, files in enumerate(commits):
+            stream = (
+                "commit refs/heads/main\ncommitter tester <tester@example.com>"
+                f" {1_700_000_000 + number} +0000\ndata <<END\nChange {number}\nEND\n"
+            )
+            for path, text in files.items():
+                stream += f"M 644 inline {path}\ndata <<END\n{text}END\n"
+            importer.stdin.write(stream.encode())
     repo.git("reset", "-q", "--hard")
     return repo
+
+
+def generated_commits(total, functions, every):
+    """One commit in `every` changes the large file, and each changes one function."""
+    sizes = {LARGE: functions} | {f"src/module_{number}.py": 20 for number in range(FILES)}
+    files = {path: [function(n, 0) for n in range(size)] for path, size in sizes.items()}
+    for commit in range(total):
+        path = LARGE if commit % every == 0 else f"src/module_{commit // every % FILES}.py"
+        number = commit // every * 7 % len(files[path])
+        files[path][number] = function(number, commit)
+        yield {changed: "".join(files[changed]) for changed in ([path] if commit else files)}
+
+
+def scattered_commits(path, text, total):
+    """Each changes three lines anywhere in real code, and every fifth adds a method."""
+    lines, chance = text.splitlines(keepends=True), random.Random(1)
+    for commit in range(total):
+        returns = [at for at, line in enumerate(lines) if line.startswith("        return ")]
+        for at in chance.sample(returns, 3):
+            lines[at] = f"{lines[at].partition('  # ')[0].rstrip()}  # {commit}\n"
+        if commit % 5 == 0:
+            methods = (at for at, line in enumerate(lines) if line.startswith("    def "))
+            at = chance.choice([at for at in methods if lines[at - 1].isspace()])
+            lines[at:at] = [f"    def added_{commit}(self):\n", f"        return {commit}\n", "\n"]
+        yield {path: "".join(lines)}
 
 
 def fill_store(project):
@@ -64,20 +91,78 @@ def fill_store(project):
             record_edit(project, **edit, time=time.time(), intent_id=ids[number], changes=changes)
 
 
+def forget_histories():
+    for kind in ("commits", "symbols", "names"):
+        for entry in Path(home_path("cache")).glob(f"{kind}-*"):
+            entry.unlink()
+
+
+def timed(action):
+    return side_by_side({"": action}, 1)[""][0]
+
+
+def measure(repo, path, name, others):
+    """`name` is asked about first, and then each of `others` once."""
+    text = (repo.root / path).read_text()
+    commits = int(repo.git("rev-list", "--count", "HEAD", "--", path))
+    total = int(repo.git("rev-list", "--count", "HEAD"))
+    subject = f"{len(text.splitlines()):,} lines, {commits:,} of {total:,} commits"
+    symbol = find_symbol(symbols_in(SourceFile(path, text.encode())), name)
+    lines = f"-L{symbol.first_line},{symbol.last_line}:{path}"
+
+    def why(symbol=name):
+        return repo.json("why", f"{path}::{symbol}")["commits"]
+
+    def first_look():
+        forget_histories()
+        why()
+
+    def after_a_commit(number):
+        changed = re.sub(rf"(def {own_name(name)}\(.*)", rf"\1  # {number}", text)
+        repo.commit({path: changed.encode()})
+        return timed(why)
+
+    first = side_by_side({"why": first_look, "git": lambda: repo.git("log", "-s", lines)}, 3)
+    report(f"{subject}: `why`, first time", p50(first["why"]), "ms")
+    report(f"{subject}: `git log -L`", p50(first["git"]), "ms")
+    with Doors(repo.root).server() as server:
+        server.call("list_entities")
+
+        def recall_file():
+            assert server.call("recall_file", path_substring=path, symbol=name)["commits"]
+
+        forget_histories()
+        report(f"{subject}: `recall_file`, first time", timed(recall_file), "ms")
+        report(
+            f"{subject}: `recall_file`, again", p50([timed(recall_file) for _ in range(9)]), "ms"
+        )
+    before = why()
+    repeats = {
+        "again": [timed(why) for _ in others],
+        "another symbol": [timed(lambda other=other: why(other)) for other in others],
+        "after one more commit": [after_a_commit(number) for number in range(len(others))],
+    }
+    assert why() == before + len(others)
+    for case, times in repeats.items():
+        report(f"{subject}: `why`, {case}", p50(times), "ms", "under 150")
+    repo.git("reset", "-q", "--hard", f"HEAD~{len(others)}")
+
+
 def main():
+    functions = [f"function_{number}" for number in range(10, 17)]
     with scratch() as folder:
-        repo = build_repository(folder / "project")
+        tenfold = generated_commits(10 * COMMITS, 200, every=25)
+        measure(import_commits(folder / "tenfold", tenfold), LARGE, "function_7", functions)
+        text = (django(folder / "django").root / "django/db/models/query.py").read_text()
+        real = import_commits(folder / "real", scattered_commits("query.py", text, 500))
+        methods = ["get", "create", "first", "update", "exists", "exclude", "union"]
+        measure(real, "query.py", "QuerySet.order_by", [f"QuerySet.{one}" for one in methods])
+
+        repo = import_commits(folder / "project", generated_commits(COMMITS, FUNCTIONS, every=5))
         project = repo.project
         fill_store(project)
-        for name, path in (("200-line", "src/module_1.py"), ("6,400-line", LARGE)):
-            actions = {"why": lambda path=path: repo.json("why", f"{path}::function_7")}
-            commits = int(repo.git("rev-list", "--count", "HEAD", "--", path))
-            subject = f"`why`, {name} file with {commits:,} commits"
-            report(f"{subject}, first time", side_by_side(actions, 1)["why"][0], "ms")
-            actions["git"] = lambda path=path: repo.git("log", "-s", f"-L:function_7(:{path}")
-            times = side_by_side(actions, 5)
-            report(f"{subject}, again", p50(times["why"]), "ms")
-            report("`git log -L` for the same function", p50(times["git"]), "ms")
+        for path in ("src/module_1.py", LARGE):
+            measure(repo, path, "function_7", functions)
 
         buffer = saved_source(project.checkout, LARGE).edited(0, 0, b"import os\n")
         symbol = find_symbol(symbols_in(buffer), "function_7")

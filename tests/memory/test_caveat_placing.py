@@ -4,7 +4,7 @@ from anchorwatch.memory.caveats.curating import confirm_caveat, retire_caveat, s
 from anchorwatch.memory.caveats.fingerprints import fingerprint
 from anchorwatch.memory.caveats.lookup import caveats_for_command, caveats_for_file
 from anchorwatch.memory.caveats.placing import place_caveats
-from anchorwatch.memory.history.touching import saved_source
+from anchorwatch.memory.history.versions import saved_source
 from anchorwatch.memory.memories.editing import pin
 from anchorwatch.source.errors import BadInput, NotFound
 from anchorwatch.source.symbols import symbols_in

@@ -7,7 +7,7 @@ from anchorwatch.memory.history.timelines import (
     symbol_timeline,
     symbols_with_history,
 )
-from anchorwatch.memory.history.touching import saved_source
+from anchorwatch.memory.history.versions import saved_source
 from anchorwatch.memory.memories.forgetting import forget
 from anchorwatch.source.symbols import find_symbol, symbols_in
 from anchorwatch.source.syntax import SourceFile
@@ -18,10 +18,8 @@ LOGIN, REFRESH = AUTH.replace("retries=3", "retries=5").split("\n\n\n")
 STORY = ["Retry more", "Add auth"]
 
 
-@pytest.fixture(params=["parsed whole", "read by symbol"])
-def repo(repo, request, monkeypatch):
-    if request.param == "read by symbol":
-        monkeypatch.setattr("anchorwatch.memory.history.revisions._PARSED_WHOLE_BYTES", 0)
+@pytest.fixture
+def repo(repo):
     repo.commit({"auth.py": AUTH}, "Add auth")
     repo.commit({"auth.py": f"{LOGIN}\n\n\n{REFRESH}"}, "Retry more")
     return repo
@@ -142,10 +140,59 @@ def test_git_runs_again_only_when_head_moves(repo, monkeypatch):
     repo.commit({"auth.py": f"{LOGIN}\n{REFRESH}\ndef late():\n    pass\n"}, "Late")
     story(repo, symbol="late")
     with monkeypatch.context() as patch:
-        patch.setattr(subprocess, "run", None)
+        patch.setattr(subprocess, "Popen", None)
         assert story(repo, symbol="late") == ["Late"]
     repo.git("commit", "-q", "--amend", "-m", "Amended")
     assert story(repo, symbol="late") == ["Amended"]
+
+
+def test_a_history_that_was_read_before_follows_head(repo):
+    def check():
+        logged = repo.git("log", "--no-merges", "--date-order", "--format=%s", "--", "auth.py")
+        assert sorted(story(repo)) == sorted(logged.splitlines())
+
+    check()
+    repo.git("switch", "-qc", "side")
+    repo.commit({"other.py": ""}, "Elsewhere")
+    check()
+    replace(repo, "auth.py", "'web'", "'app'")
+    repo.commit(message="On the side")
+    assert story(repo, symbol="refresh") == ["On the side", *STORY]
+    repo.git("switch", "-q", "main")
+    check()
+    replace(repo, "auth.py", "check_password", "check_lock")
+    repo.commit(message="Lock")
+    check()
+    repo.git("merge", "-q", "--no-edit", "side")
+    check()
+    assert story(repo, symbol="refresh") == ["On the side", *STORY]
+    repo.git("reset", "-q", "--hard", "side")
+    check()
+
+
+def test_a_file_renamed_to_a_name_with_a_history_brings_its_own(repo):
+    repo.commit({"old.py": "def old():\n    pass\n"}, "Another file")
+    assert story(repo) == STORY
+    repo.commit({"auth.py": None}, "Delete")
+    repo.git("mv", "old.py", "auth.py")
+    repo.commit(message="Rename")
+    assert story(repo) == ["Rename", "Another file"]
+
+
+def test_versions_past_the_limit_are_said_to_be_left_out(repo, monkeypatch):
+    monkeypatch.setattr("anchorwatch.memory.history.revisions.MAX_COMPARED_BYTES", 1)
+    found = timeline(repo, symbol="refresh")
+    assert found.commits == 1 and "left out" in found.note
+
+
+def test_a_partial_clone_says_so_until_it_has_the_versions(repo, tmp_path):
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", repo.root.as_uri(), tmp_path / "partial")
+    clone = Repo(tmp_path / "partial")
+    assert "left out" in clone.json("why", "auth.py::login")["note"]
+    clone.git("log", "-p")
+    found = clone.json("why", "auth.py::login")
+    assert [one["intent"] for one in found["intents"]] == ["Add auth"] and "note" not in found
 
 
 def test_a_shallow_clone_says_so_until_it_is_deepened(repo, tmp_path):
