@@ -10,7 +10,7 @@ bench: env
 	$(BENCH)/bin/pip install --quiet -c constraints.txt "$$(echo dist/*.whl)[dev]"
 	$(BENCH)/bin/pip install --quiet --no-deps --force-reinstall dist/*.whl
 	for script in tests/benchmarks/bench_$(ONLY).py; do \
-	    echo "## $$script" && $(BENCH)/bin/python "$$script" || exit; done
+	    echo "## $$script" && $(BENCH)/bin/python "$$script" $(ARGS) || exit; done
 
 reference: env
 	$(BIN)/python -P tests/support/reference.py > docs/reference.md

@@ -50,6 +50,7 @@ def _upkeep() -> None:
     from anchorwatch.memory.upkeep.daily import run_daily_upkeep
 
     run_daily_upkeep()
+    warm_up()  # for the vectors of what was consolidated
 
 
 def warm_up() -> None:

@@ -1,5 +1,7 @@
 """The tables of memories. Add with `storing.py` and reword with `editing.py`: they index too."""
 
+import json
+
 import peewee
 
 from anchorwatch.memory.memories.vocabulary import PIN_IMPORTANCE
@@ -55,6 +57,11 @@ class MemoryLink(StoredModel):
 
     class Meta:
         primary_key = peewee.CompositeKey("memory_id", "target_id", "kind")
+
+
+def with_ids(ids: list[int]) -> peewee.SQL:
+    """A condition on memories. One parameter holds all the ids, however many there are."""
+    return peewee.SQL("id IN (SELECT value FROM json_each(?))", (json.dumps(ids),))
 
 
 def find_memory(memory_id: int) -> Memory:

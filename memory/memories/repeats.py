@@ -3,7 +3,7 @@
 from typing import Any
 
 from anchorwatch.memory.memories.content import content_text
-from anchorwatch.memory.memories.words import STOP_WORDS, index_words
+from anchorwatch.memory.memories.words import telling_words
 from anchorwatch.memory.recall.query import VALID_TO
 from anchorwatch.memory.store.connection import connect
 
@@ -33,7 +33,7 @@ def exact_repeat(row: dict[str, Any], is_dated: bool) -> int | None:
 
 def similar_by_words(content: str, project_id: int | None) -> dict[int, float]:
     """Memories of this project, or global ones, that share most of their words with this."""
-    words = _telling_words(content)
+    words = _words_of(content)
     if not words:
         return {}
     # A text that differs in a few words still has all the words of one of these groups, and FTS5
@@ -52,10 +52,10 @@ def similar_by_words(content: str, project_id: int | None) -> dict[int, float]:
         for memory_id, indexed, other_content in candidates:
             could_be = len(words.intersection(indexed.split())) >= _SHARED_WORDS * len(words)
             if could_be and memory_id not in similar:
-                other = _telling_words(other_content)
+                other = _words_of(other_content)
                 similar[memory_id] = len(words & other) / len(words | other)
     return {memory_id: share for memory_id, share in similar.items() if share >= _SHARED_WORDS}
 
 
-def _telling_words(content: str) -> set[str]:
-    return set(index_words(content_text(content))) - STOP_WORDS
+def _words_of(content: str) -> set[str]:
+    return set(telling_words(content_text(content)))

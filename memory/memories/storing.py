@@ -67,6 +67,11 @@ def replace_memory(memory_id: int, draft: Draft, actor: str, root: str = "") -> 
     index_fact(memory_id)
 
 
+def link(memory_id: int, sources: Iterable[int], kind: str) -> None:
+    rows = [(memory_id, source, kind) for source in sources]
+    connect().executemany("INSERT OR IGNORE INTO memory_link VALUES (?, ?, ?)", rows)
+
+
 def is_known(uid: str | None, origin_key: str | None) -> bool:
     """Whether a memory of either name is in the store, or was and has been forgotten."""
     if not (uid or origin_key):

@@ -34,6 +34,11 @@ def index_words(text: str) -> list[str]:
     return list(_words(text, single_characters=True))
 
 
+def telling_words(text: str) -> list[str]:
+    """Each word once, without the stop words."""
+    return [word for word in dict.fromkeys(index_words(text)) if word not in STOP_WORDS]
+
+
 def query_words(text: str) -> list[str]:
     """The words that say what a query is about; all of them if it has only stop words."""
     words = list(dict.fromkeys(_words(text, single_characters=False)))
@@ -45,8 +50,11 @@ def query_words(text: str) -> list[str]:
 
 def _words(text: str, single_characters: bool) -> Iterator[str]:
     if not text.isascii():
-        text = _plain(text)
+        text = re.sub(r"[^\0-\x7f]+", lambda run: _plain(run[0]), text)
     for word in _WORD.findall(text):
+        if word.islower() and word.isascii() and "'" not in word:  # most words
+            yield word
+            continue
         if "'" in word:
             word = _CONTRACTION.sub("", word).replace("'", "")
         if word >= "\u0e00" and _is_unspaced(word[0]):
@@ -75,7 +83,7 @@ def _plain(text: str) -> str:
         is_unspaced = _is_unspaced(character)
         pieces.append(character if is_unspaced == was_unspaced else " " + character)
         was_unspaced = is_unspaced
-    return "".join(pieces)
+    return "".join(pieces) + " " * was_unspaced
 
 
 @cache

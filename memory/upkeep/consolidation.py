@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from peewee import SQL, chunked, fn
+from peewee import SQL, chunked
 
 from anchorwatch.memory.memories.editing import update_memory
-from anchorwatch.memory.memories.models import Memory, MemoryLink, find_memory
-from anchorwatch.memory.memories.storing import insert_memories
+from anchorwatch.memory.memories.models import Memory, find_memory, with_ids
+from anchorwatch.memory.memories.storing import insert_memories, link
 from anchorwatch.memory.memories.vocabulary import choose
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.database import reading, writing
@@ -19,6 +19,7 @@ from anchorwatch.memory.upkeep.summaries import (
     LINK_KIND,
     SOURCE,
     originals_of,
+    still_unchanged,
     summary_draft,
     summary_fields,
 )
@@ -75,9 +76,10 @@ def consolidate(
     done.how_tos, done.how_to_entries = len(entries) or None, entries[:_SHOWN_GROUPS] or None
     for batch in chunked(ids, _BATCH):
         with reading():
-            memories = _load(batch, eligible)
+            found = Memory.select().where(with_ids(batch) & eligible)
+            memories = list(found.order_by(Memory.event_time, Memory.id))
         for members in related_groups(memories):
-            group = _described(None, members) if dry_run else _fold(members, eligible, actor)
+            group = _described(members) if dry_run else _fold(members, eligible, actor)
             if group is not None:
                 done.summaries += 1
                 done.archived += len(group.memory_ids)
@@ -101,58 +103,37 @@ def restore_originals(memory_ids: Iterable[int]) -> list[int]:
 
 
 def _eligible(cold_before: float, automatic: bool) -> Any:
-    state = fn.coalesce(Memory.state, "")
-    # A captured request is filed as a goal, but its edits have been made.
-    is_active_goal = (Memory.layer == "goal") & (state != "done") & (Memory.source != "capture")
-    # What was summarized once and is not archived has been restored, and stays so.
-    summarized = MemoryLink.select().where(
-        (MemoryLink.target_id == Memory.id) & (MemoryLink.kind == LINK_KIND)
+    """Plain SQL, since peewee would render so large an expression anew for each group."""
+    rules = (
+        "archived_at IS NULL AND layer != 'caveat' AND importance < ? AND source != ?"
+        " AND coalesce(altitude, '') NOT IN ('mission', 'strategy')"
+        # A captured request is filed as a goal, but its edits have been made.
+        " AND (layer != 'goal' OR state IS 'done' OR source = 'capture')"
+        " AND coalesce(state, '') NOT IN ('open', 'in_progress', 'stalled', 'superseded')"
+        " AND type IS NOT 'fact' AND id NOT IN (SELECT memory_id FROM fact)"
+        " AND superseded_by IS NULL"  # a summary would state it as if it still held
+        " AND max(event_time, coalesce(accessed_at, event_time)) <= ?"
+        " AND (updated_at <= ? OR (updated_at = created_at AND NOT ?))"
+        # What was summarized once and is not archived has been restored, and stays so.
+        " AND NOT EXISTS (SELECT 1 FROM memory_link WHERE target_id = id AND kind = ?)"
     )
-    is_unedited = Memory.updated_at <= cold_before
-    if not automatic:
-        is_unedited |= Memory.updated_at == Memory.created_at
-    return (
-        Memory.archived_at.is_null()
-        & (Memory.layer != "caveat")
-        & (Memory.importance < IMPORTANT)
-        & fn.coalesce(Memory.altitude, "").not_in(("mission", "strategy"))
-        & ~is_active_goal
-        & state.not_in(("open", "in_progress", "stalled", "superseded"))
-        & (fn.coalesce(Memory.type, "") != "fact")
-        & Memory.id.not_in(SQL("(SELECT memory_id FROM fact)"))
-        & Memory.superseded_by.is_null()  # a summary would state it as if it still held
-        & (Memory.source != SOURCE)
-        & (Memory.event_time <= cold_before)
-        & (fn.coalesce(Memory.accessed_at, cold_before) <= cold_before)
-        & is_unedited
-        & ~fn.EXISTS(summarized)
-    )
-
-
-def _load(ids: list[int], eligible: Any) -> list[Memory]:
-    query = Memory.select().where(Memory.id.in_(ids) & eligible)
-    return list(query.order_by(Memory.event_time, Memory.id))
+    return SQL(rules, (IMPORTANT, SOURCE, cold_before, cold_before, automatic, LINK_KIND))
 
 
 def _fold(members: list[Memory], eligible: Any, actor: str) -> Group | None:
     with writing():
-        # Another process may have pinned, edited or folded some of them meanwhile.
-        unchanged = {(memory.id, memory.updated_at) for memory in members}
-        members = _load([memory.id for memory in members], eligible)
-        members = [memory for memory in members if (memory.id, memory.updated_at) in unchanged]
+        # Another process may also have pinned or folded some of them meanwhile.
+        members = still_unchanged(members, eligible)
         if len(members) < SMALLEST_GROUP:
             return None
-        [summary_id] = insert_memories(members[0].project_id, [summary_draft(members)], actor)
-        group, now = _described(summary_id, members), time.time()
-        links = [
-            {"memory_id": summary_id, "target_id": memory_id, "kind": LINK_KIND}
-            for memory_id in group.memory_ids
-        ]
-        MemoryLink.insert_many(links).execute()
+        fields, ids = summary_fields(members), [memory.id for memory in members]
+        draft = summary_draft(members, fields)
+        [summary_id] = insert_memories(members[0].project_id, [draft], actor)
+        link(summary_id or 0, ids, LINK_KIND)
         # `updated_at` stays, so that archiving never outranks a real edit in an import.
-        Memory.update(archived_at=now).where(Memory.id.in_(group.memory_ids)).execute()
-        return group
+        Memory.update(archived_at=time.time()).where(with_ids(ids)).execute()
+        return Group(summary_id, fields["title"], ids)
 
 
-def _described(summary_id: int | None, members: list[Memory]) -> Group:
-    return Group(summary_id, summary_fields(members)["title"], [memory.id for memory in members])
+def _described(members: list[Memory]) -> Group:
+    return Group(None, summary_fields(members)["title"], [memory.id for memory in members])

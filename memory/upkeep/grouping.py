@@ -4,7 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 
 from anchorwatch.memory.memories.models import Memory
-from anchorwatch.memory.upkeep.summaries import telling_words
+from anchorwatch.memory.upkeep.summaries import topic_words
 
 SMALLEST_GROUP = 3
 LARGEST_GROUP = 20
@@ -30,7 +30,7 @@ def related_groups(memories: Sequence[Memory]) -> Iterator[list[Memory]]:
 def by_words(
     memories: list[Memory],
     share: float = _SHARED_WORDS,
-    words_of: Callable[[Memory], list[str]] = lambda memory: telling_words(memory.content),
+    words_of: Callable[[Memory], list[str]] = lambda memory: topic_words(memory.content),
 ) -> list[list[Memory]]:
     """Each memory joins the group whose first member it resembles, so topics cannot chain."""
     groups: list[list[Memory]] = []

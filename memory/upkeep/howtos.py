@@ -12,12 +12,18 @@ from anchorwatch.memory.memories.content import content_fields
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.editing import draft_of
 from anchorwatch.memory.memories.models import Entity, Memory, MemoryLink, find_memory
-from anchorwatch.memory.memories.storing import insert_memories, replace_memory
+from anchorwatch.memory.memories.storing import insert_memories, link, replace_memory
 from anchorwatch.memory.memories.vocabulary import OUTCOMES
 from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import reading, writing
 from anchorwatch.memory.upkeep.grouping import by_words
-from anchorwatch.memory.upkeep.summaries import SOURCE, point_of, telling_words, topic_of
+from anchorwatch.memory.upkeep.summaries import (
+    SOURCE,
+    point_of,
+    still_unchanged,
+    topic_of,
+    topic_words,
+)
 from anchorwatch.source.errors import BadInput
 
 LINK_KIND = "gathers"
@@ -47,7 +53,7 @@ def gather_how_tos(in_scope: Any, actor: str, dry_run: bool) -> Iterator[HowTo]:
         members.sort(key=lambda memory: (memory.event_time, memory.id))
         ids, fields = [memory.id for memory in members], _fields(members)
         with reading() if dry_run else writing():
-            if not _are_unchanged(members):
+            if still_unchanged(members) != members:
                 continue
             entry = _existing_entry(ids, taken)
             taken.add(entry.id if entry else 0)
@@ -77,7 +83,7 @@ def _same_tasks(attempts: list[Memory]) -> Iterator[list[Memory]]:
 
 
 def _task_words(memory: Memory) -> list[str]:
-    words = (word for word in telling_words(memory.content) if word not in _VERDICT_WORDS)
+    words = (word for word in topic_words(memory.content) if word not in _VERDICT_WORDS)
     # A word's start stands for its stem: `deploying` is `deployed`.
     return list(dict.fromkeys([*(word[:6].removesuffix("s") for word in words), *memory.tags]))
 
@@ -91,15 +97,6 @@ def _fields(members: list[Memory]) -> dict[str, Any]:
         if points:
             fields[outcome] = list(points)[:_LATEST_POINTS]
     return fields
-
-
-def _are_unchanged(members: list[Memory]) -> bool:
-    """One may have been reworded or forgotten since it was read, and must not be quoted."""
-    rows = connect().execute(
-        "SELECT id, updated_at FROM memory WHERE id IN (SELECT value FROM json_each(?))",
-        (json.dumps([memory.id for memory in members]),),
-    )
-    return set(rows) == {(memory.id, memory.updated_at) for memory in members}
 
 
 def _existing_entry(ids: list[int], taken: set[int]) -> Memory | None:
@@ -135,6 +132,5 @@ def _write(entry: Memory | None, members: list[Memory], fields: dict[str, Any], 
             replace_memory(entry_id, draft, entry.actor)
             own_links = (MemoryLink.memory_id == entry_id) & (MemoryLink.kind == LINK_KIND)
             MemoryLink.delete().where(own_links).execute()
-    links = [(entry_id, memory.id, LINK_KIND) for memory in members]
-    connect().executemany("INSERT OR IGNORE INTO memory_link VALUES (?, ?, ?)", links)
+    link(entry_id, (memory.id for memory in members), LINK_KIND)
     return entry_id

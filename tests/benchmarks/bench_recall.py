@@ -81,24 +81,34 @@ async def quality():
             report("The same, if an exact repeat of the excluded memory is a miss", strict)
 
 
-def fill(repo, size, texts, vectors):
+def recombined(size, texts, vectors):
     """Each memory joins the halves of two real texts, and its vector is the sum of theirs.
 
     Embedding all of them would take minutes, and a search takes as long on either.
     """
     chance = random.Random(size)
-    pairs = [chance.sample(range(len(texts)), 2) for _ in range(size)]
     halves = [
         (words[: len(words) // 2], words[len(words) // 2 :]) for words in map(str.split, texts)
     ]
-    contents = [" ".join(halves[a][0] + halves[b][1]) for a, b in pairs]
-    drafts = (Draft(text, thread_id=f"thread {i // 20}") for i, text in enumerate(contents))
+    for _ in range(size):
+        a, b = chance.sample(range(len(texts)), 2)
+        yield " ".join(halves[a][0] + halves[b][1]), vectors[a] + vectors[b]
+
+
+def keep(repo, drafts_and_vectors):
     key = current_embedder()[0].key
     with writing():
-        ids = insert_memories(repo.project.register(), drafts, "tester")
-        blobs = (vector_bytes(vectors[a] + vectors[b]) for a, b in pairs)
-        rows = ((memory_id, key, blob) for memory_id, blob in zip(ids, blobs, strict=True))
-        connect().executemany("INSERT INTO memory_vector VALUES (?, ?, ?)", rows)
+        project_id = repo.project.register()
+        for draft, vector in drafts_and_vectors:
+            [memory_id] = insert_memories(project_id, [draft], "tester")
+            row = (memory_id, key, vector_bytes(vector))
+            connect().execute("INSERT INTO memory_vector VALUES (?, ?, ?)", row)
+
+
+def fill(repo, size, texts, vectors):
+    contents, sums = zip(*recombined(size, texts, vectors), strict=True)
+    drafts = (Draft(text, thread_id=f"thread {i // 20}") for i, text in enumerate(contents))
+    keep(repo, zip(drafts, sums, strict=True))
     return contents
 
 
