@@ -1,4 +1,4 @@
-"""What a change adds. The guard, `check --since` and `try` all ask this one function."""
+"""What a change adds. The guard, `check --since` and `try` all ask here."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from anchorwatch.drift.findings import Finding
     from anchorwatch.drift.rulebook import Rulebook
 
+    Checked = tuple[list[Finding], list[Finding]]  # a file's findings before and after
+
 
 class FileChange:
     """One file before and after. Empty content stands for no file."""
@@ -24,19 +26,25 @@ class FileChange:
 def added_findings(changes: Sequence[FileChange], rulebook: Rulebook) -> list[Finding]:
     """The findings by which a file has more of an anchor than it had, unless they moved there."""
     afters = [check_source(change.after, rulebook) for change in changes]
-    if not any(afters):
-        return []
-    gains: list[tuple[list[Finding], list[Finding]]] = []
+    return added_in(_with_befores(changes, afters, rulebook)) if any(afters) else []
+
+
+def check_changes(changes: Sequence[FileChange], rulebook: Rulebook) -> list[Checked]:
+    """For a caller that also wants to know what is removed."""
+    afters = [check_source(change.after, rulebook) for change in changes]
+    return _with_befores(changes, afters, rulebook)
+
+
+def added_in(checked: Sequence[Checked]) -> list[Finding]:
+    gains: list[Checked] = []
     left_behind: dict[str, list[Finding]] = {}
-    for change, after in zip(changes, afters, strict=True):
-        change.before.learn_from(change.after)
-        old_by_anchor = by_anchor(check_source(change.before, rulebook))
-        new_by_anchor = by_anchor(after)
+    for before, after in checked:
+        old_by_anchor, new_by_anchor = by_anchor(before), by_anchor(after)
         for key in {**new_by_anchor, **old_by_anchor}:
             old, new = old_by_anchor.get(key, []), new_by_anchor.get(key, [])
             if len(new) > len(old):
                 gains.append((old, new))
-            elif len(new) < len(old) and len(changes) > 1:
+            elif len(new) < len(old) and len(checked) > 1:
                 left_behind.setdefault(key, []).extend(_unpaired(old, new)[0])
     # Where a move could have gone to several files, the one that gained most has it.
     gains.sort(key=lambda gain: len(gain[0]) - len(gain[1]))
@@ -54,6 +62,16 @@ def by_anchor(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
     for finding in findings:
         groups.setdefault(finding.anchor.key, []).append(finding)
     return groups
+
+
+def _with_befores(
+    changes: Sequence[FileChange], afters: list[list[Finding]], rulebook: Rulebook
+) -> list[Checked]:
+    checked = []
+    for change, after in zip(changes, afters, strict=True):
+        change.before.learn_from(change.after)
+        checked.append((check_source(change.before, rulebook), after))
+    return checked
 
 
 def _unpaired(old: list[Finding], new: list[Finding]) -> tuple[list[Finding], list[Finding]]:

@@ -43,7 +43,7 @@ def pattern_matches(
     letters = source.data.translate(WORDS_ONLY) if anchors else b""
     by_shape: dict[Shape, list[Anchor]] = {}
     for anchor in anchors:
-        has_words = all(word in letters for word in _literal_words(anchor.pattern))
+        has_words = all(word in letters for word in literal_words(anchor.pattern))
         if has_words and anchor.covers(source.path, source.language):
             by_shape.setdefault((anchor.pattern, anchor.rewrite), []).append(anchor)
     for shape, start, end, rewrite in _in_file(source, frozenset(by_shape)) if by_shape else ():
@@ -126,7 +126,7 @@ def _may_look_inside(pattern: str, body: Node, outline: bytes) -> bool:
         return False
     owner = body.parent.type if body.parent else ""
     has_keyword = owner.startswith(("class", "namespace", "impl", "mod"))
-    return not (has_keyword and _words(outline).isdisjoint(_literal_words(pattern)))
+    return not (has_keyword and _words(outline).isdisjoint(literal_words(pattern)))
 
 
 def _search(language: str, shapes: Shapes, data: bytes) -> list[Match]:
@@ -143,7 +143,7 @@ def _search(language: str, shapes: Shapes, data: bytes) -> list[Match]:
 
 def _ask_ast_grep(language: str, shapes: Shapes, data: bytes) -> Iterator[Match]:
     words = _words(data)
-    if not (possible := sorted(shape for shape in shapes if _literal_words(shape[0]) <= words)):
+    if not (possible := sorted(shape for shape in shapes if literal_words(shape[0]) <= words)):
         return
     from ast_grep_py import SgRoot
 
@@ -179,7 +179,7 @@ def _words(data: bytes) -> set[bytes]:
 
 
 @cache
-def _literal_words(pattern: str) -> frozenset[bytes]:
+def literal_words(pattern: str) -> frozenset[bytes]:
     words = pattern.encode(errors="replace").translate(_KEEP_DOLLAR).split()
     return frozenset(word for word in words if b"$" not in word)
 

@@ -1,4 +1,7 @@
-"""The anchors in force for a project. Every door, the hook included, gets them here."""
+"""The anchors in force for a project. Every door, the hook included, gets them here.
+
+`guard/shortlist.py` caches the result by a checksum of what is read here: keep the two in step.
+"""
 
 from __future__ import annotations
 
@@ -61,13 +64,14 @@ class Rulebook:
         return [anchor for anchor in self.anchors if anchor.pattern]
 
 
-def load_rulebook(project: Project) -> Rulebook:
+def load_rulebook(project: Project, store_error: StoreError | None = None) -> Rulebook:
+    """A caller that has just failed to read the store passes its error, to spare a second wait."""
     anchors, problems = _shared_anchors(project)
     log, damaged = shared_resolutions(project.checkout, ("supersede", "reopen"))
-    store_error = None
     try:
-        anchors += _stored_anchors(project, {anchor.name for anchor in anchors})
-        log += stored_resolutions("action IN ('supersede', 'reopen')")
+        if store_error is None:
+            anchors += _stored_anchors(project, {anchor.name for anchor in anchors})
+            log += stored_resolutions("action IN ('supersede', 'reopen')")
     except StoreError as error:
         store_error = error
     retired = {entry.anchor_key for entry in standing(log) if entry.action == "supersede"}

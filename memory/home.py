@@ -21,16 +21,27 @@ def make_private_folder(folder: str) -> None:
 def read_cache(name: str) -> object:
     """A value that `write_cache` kept, or None. A cache may vanish at any time."""
     try:
-        with open(home_path("cache", name), "rb") as file:
-            return json.loads(file.read())
-    except (OSError, ValueError):
+        return json.loads(read_cached_bytes(name))
+    except ValueError:
         return None
 
 
 def write_cache(name: str, value: object) -> None:
+    write_cached_bytes(name, json.dumps(value).encode())
+
+
+def read_cached_bytes(name: str) -> bytes:
+    try:
+        with open(home_path("cache", name), "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def write_cached_bytes(name: str, data: bytes) -> None:
     path = home_path("cache", name)
     try:
         make_private_folder(os.path.dirname(path))
-        write_atomically(path, json.dumps(value).encode(), mode=0o600, durable=False)
+        write_atomically(path, data, mode=0o600, durable=False)
     except OSError:
         return  # A full or read-only home costs speed, not answers.

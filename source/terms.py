@@ -49,15 +49,21 @@ class Terms:
         return [match for match in self.in_text(source.data) if source.is_code(match[0])]
 
     def _words_in(self, data: bytes) -> frozenset[bytes]:
-        spaced = data.translate(WORDS_ONLY)
-        if len(self._words) <= _FEW_WORDS and not any(word in spaced for word in self._words):
-            return frozenset()
-        words = self._words.intersection(spaced.split())
-        if b"\\" not in data:
-            return words
+        if len(self._words) <= _FEW_WORDS:
+            lowered = data.lower()
+            if not any(word in lowered for word in self._words):
+                return frozenset()
+        return self._words.intersection(words_in(data))
+
+
+def words_in(data: bytes) -> list[bytes]:
+    """In lower case. A text in which a term is found has each of the term's words."""
+    words = data.translate(WORDS_ONLY).split()
+    if b"\\" in data:
         # In a string, a word may follow `\n` or `\t` with no space.
-        tails = b" ".join(tail[1:80] for tail in data.split(b"\\") if tail[:1] in (b"n", b"t"))
-        return words | self._words.intersection(tails.translate(WORDS_ONLY).split())
+        tails = (tail[1:80] for tail in data.split(b"\\") if tail[:1] in (b"n", b"t"))
+        words += b" ".join(tails).translate(WORDS_ONLY).split()
+    return words
 
 
 def _spans(text: bytes, term: str) -> Iterator[tuple[int, int]]:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from anchorwatch.agents.hooks.events import Adapter, Payload, Reply
 
 _GUARD_SECONDS = 0.85  # with Python's own start, under a second
+_LOOKING_SECONDS = 5  # after a tool and at a start, where git walks the tree and no verdict waits
 _CAPTURE_SECONDS = 50
 _LOCK_WAIT_MS = 300
 _SILENCE = (0, "")
@@ -61,6 +62,8 @@ class _Run:
         Settings.lock_wait_ms = _LOCK_WAIT_MS
         if event.kind == "before":
             deadline.watch_if_large(len(data), event.paths(), self.give_up)
+        elif event.kind in ("after", "start") and "--timeout" not in options:
+            deadline.start(_LOOKING_SECONDS, self.give_up)
         turn = wait_for_turn(event.session_id, seconds / 3)
         handling = Handling(adapter, event)
         self.reply = handling.reply() or _SILENCE
@@ -72,7 +75,6 @@ class _Run:
         if should_capture:
             if turn is not None:
                 os.close(turn)
-            gc.enable()
             gc.enable()  # A transcript can be long.
             from anchorwatch.agents.hooks.capturing import capture
 

@@ -71,7 +71,7 @@ class Handling:
         adapter, event = self.adapter, self.event
         # An echo is judged like any call, but uses up no reminder and is not counted again.
         is_echo = bool(self._recent()) and self._echo_key() in self._recent()
-        verdict = judge(event.actions, event.cwd, Session() if is_echo else self.session)
+        verdict = judge(event.actions, event.cwd, self.session.blank() if is_echo else self.session)
         for problem in verdict.problems:
             if self.session.first_time(f"problem:{_mark(problem)}"):
                 from anchorwatch.drift.guard.journal import record_failure

@@ -10,24 +10,25 @@ from anchorwatch.drift.guard.shell.tables import READERS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from anchorwatch.drift.findings import Finding
-    from anchorwatch.drift.guard.rehearsal import Rehearsal
     from anchorwatch.drift.guard.session import Session
-    from anchorwatch.drift.standing.survey import Survey
+    from anchorwatch.drift.rulebook import Rulebook
+    from anchorwatch.memory.projects import Project
 
 _CLOCK_SLACK = 0.02  # file times come from a coarser clock than ours
 _HEADING = "Anchorwatch: that command left changes that go against a recorded decision."
 
 
-def before_command(rehearsal: Rehearsal, session: Session) -> None:
+def before_command(
+    session: Session, programs: list[str], writes_unseen: bool = False, commits: bool = False
+) -> None:
     """Note the time, unless the command can change nothing that the guard has not seen."""
-    commands = rehearsal.commands
     if session.data.setdefault("command", {}).get("looked"):
         session.data["command"] = {}
     pending = session.data["command"]
-    if rehearsal.unknown_writes or any(command.program not in READERS for command in commands):
+    if writes_unseen or not READERS.issuperset(programs):
         # Commands may overlap, so the earliest start stands until it has been looked at.
         pending.setdefault("started", time.time() - _CLOCK_SLACK)
-    if any(command.program == "git" and "commit" in command.words for command in commands):
+    if commits:
         pending["commits"] = True
 
 
@@ -61,12 +62,10 @@ def _unreported(cwd: str, session: Session, pending: dict[str, float]) -> list[F
     rulebook = load_rulebook(project)
     if not any(anchor.has_rule for anchor in rulebook.anchors):
         return []
-    from anchorwatch.drift.standing.survey import Survey
-
     known = session.data.setdefault("findings", {})
     counts: dict[str, int] = {}
     unreported = []
-    for finding in _uncommitted(Survey(project, rulebook), pending):
+    for finding in _uncommitted(project, rulebook, session, pending):
         key = f"{finding.anchor.name} {finding.fingerprint}"
         counts[key] = counts.get(key, 0) + 1
         touched = os.stat(project.checkout.absolute(finding.path)).st_ctime >= pending["started"]
@@ -76,21 +75,44 @@ def _unreported(cwd: str, session: Session, pending: dict[str, float]) -> list[F
     return unreported
 
 
-def _uncommitted(survey: Survey, pending: dict[str, float]) -> list[Finding]:
-    from shutil import which
-
-    from anchorwatch.drift.standing.revisions import added_since
+def _uncommitted(
+    project: Project, rulebook: Rulebook, session: Session, pending: dict[str, float]
+) -> list[Finding]:
+    from anchorwatch.drift.additions import added_in, check_changes
+    from anchorwatch.drift.guard.moves import note_changes
+    from anchorwatch.drift.standing.revisions import changes_since, with_states
     from anchorwatch.source.git import git_output
 
-    root = survey.project.root
-    if not survey.project.checkout.git_dir or not which("git"):
-        findings = survey.scan().findings()
-        for finding in findings:
-            finding.source = survey.source_of(finding)
-        return [finding for finding in findings if not finding.is_missing_file]
-    # A command that edits and then commits is compared with the commit before its own.
-    before = [f"--before=@{int(pending['started']) - 1} +0000"] if pending.get("commits") else []
-    base = git_output(root, "rev-list", "-1", *before, "HEAD") if before else ""
-    base = base or git_output(root, "rev-parse", "-q", "--verify", "HEAD")
+    root = project.root
+    head = (
+        git_output(root, "rev-parse", "-q", "--verify", "HEAD") if project.checkout.git_dir else ""
+    )
+    if not head:
+        return _all_findings(project, rulebook)
+    base = head
+    if pending.get("commits"):  # It is compared with the commit before its own.
+        before = f"--before=@{int(pending['started']) - 1} +0000"
+        base = git_output(root, "rev-list", "-1", before, "HEAD") or head
+    changes = changes_since(root, base, rulebook, {})
+    checked = check_changes(changes, rulebook)
+    added = added_in(checked)
+    if base == head:
+        note_changes(checked, added, project, session)
+    if not added:
+        return []
+    from anchorwatch.drift.standing.survey import Survey
+
+    findings = with_states(Survey(project, rulebook), changes, added)
     # Files that the command did not touch come first, so that they use up what was known.
-    return sorted(added_since(survey, base), key=lambda f: os.stat(f"{root}/{f.path}").st_ctime)
+    return sorted(findings, key=lambda finding: os.stat(f"{root}/{finding.path}").st_ctime)
+
+
+def _all_findings(project: Project, rulebook: Rulebook) -> list[Finding]:
+    """Where there is no commit to compare with."""
+    from anchorwatch.drift.standing.survey import Survey
+
+    survey = Survey(project, rulebook)
+    findings = [finding for finding in survey.scan().findings() if not finding.is_missing_file]
+    for finding in findings:
+        finding.source = survey.source_of(finding)
+    return findings

@@ -21,24 +21,29 @@ WAY_OUT = (
     "Make the change in a way that keeps the decision. If it no longer holds, do not work around"
     " it: ask the user, who can supersede or soften it (resolve_drift, or `anchorwatch resolve`)."
 )
+IF_MOVING = (
+    "If you are only moving code that exists, remove it from its old place first, then add it"
+    " here unchanged: a move passes, and a copy does not."
+)
 
 
 class Breach:
     """One place where an action breaks an anchor."""
 
-    def __init__(self, anchor: Anchor, place: str, instead: str = "") -> None:
+    def __init__(self, anchor: Anchor, place: str, finding: Finding | None = None) -> None:
         self.anchor = anchor
         self.place = place
-        self.instead = instead or anchor.replacement
+        self.is_in_file = finding is not None
+        self.instead = (finding and finding.rewrite) or anchor.replacement
 
     @classmethod
     def of(cls, finding: Finding) -> Breach:
         assert finding.source is not None
         line = finding.excerpt(finding.source)[0].strip()
-        return cls(finding.anchor, f"{finding.path}:{finding.line}: {line}", finding.rewrite or "")
+        return cls(finding.anchor, f"{finding.path}:{finding.line}: {line}", finding)
 
 
-def describe_breaches(heading: str, breaches: Sequence[Breach]) -> str:
+def describe_breaches(heading: str, breaches: Sequence[Breach], advice: str = "") -> str:
     groups: dict[Anchor, list[Breach]] = {}
     for breach in breaches:
         groups.setdefault(breach.anchor, []).append(breach)
@@ -50,14 +55,15 @@ def describe_breaches(heading: str, breaches: Sequence[Breach]) -> str:
         lines += _more(len(own) - _SHOWN_PLACES, "  and {} more")
         lines += [f"Use instead: {clipped(own[0].instead, 150)}"] if own[0].instead else []
     lines += _more(len(groups) - _SHOWN_ANCHORS, "\nAnd {} more: run `anchorwatch check`.")
-    return "\n".join(lines)[: MAX_MESSAGE - len(WAY_OUT) - 2] + f"\n\n{WAY_OUT}"
+    closing = f"\n\n{WAY_OUT} {advice}".rstrip()
+    return "\n".join(lines)[: MAX_MESSAGE - len(closing)] + closing
 
 
 def summary(anchor: Anchor) -> str:
     """An anchor on one line."""
     parts = [f"[{anchor.name}] {clipped(anchor.statement, 300)}"]
     parts += [f"why: {clipped(anchor.rationale, 200)}"] if anchor.rationale else []
-    if rule := [*anchor.violation_signal, anchor.pattern][: -1 if not anchor.pattern else None]:
+    if rule := [one for one in (*anchor.violation_signal, anchor.pattern) if one]:
         parts.append(f"avoid: {clipped(', '.join(rule), 120)}")
     parts += [f"in: {clipped(', '.join(anchor.affects), 120)}"] if anchor.affects else []
     return " | ".join(parts)

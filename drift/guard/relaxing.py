@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from anchorwatch.drift.anchors import Anchor
     from anchorwatch.drift.guard.actions import CallTool
     from anchorwatch.drift.guard.shell.commands import Command
-    from anchorwatch.drift.rulebook import Rulebook
     from anchorwatch.memory.projects import Project
 
 Relaxation = tuple[str, "Anchor"]  # what would be done, and to which anchor
@@ -19,22 +18,22 @@ _CHANGING = ("rm", "mv", "truncate", "unlink", "perl", "python", "git")
 _GIT_CHANGING = ("rm", "mv", "checkout", "restore")
 
 
-def by_call(call: CallTool, rulebook: Rulebook) -> list[Relaxation]:
+def by_call(call: CallTool, hard: list[Anchor]) -> list[Relaxation]:
     action, name = call.arguments.get("action"), str(call.arguments.get("anchor_id"))
     if not call.name.endswith("resolve_drift") or action not in _RELAXING:
         return []
-    return [(str(action), anchor) for anchor in _hard(rulebook) if anchor.name == name]
+    return [(str(action), anchor) for anchor in hard if anchor.name == name]
 
 
-def by_command(command: Command, project: Project, rulebook: Rulebook) -> list[Relaxation]:
+def by_command(command: Command, project: Project, hard: list[Anchor]) -> list[Relaxation]:
     words = command.arguments
     if "--help" in words:
         return []
     if command.program in ("anchorwatch", "anchorwatch.cli"):
         if words[:1] in (["uninstall"], ["restore"]) and "--dry-run" not in words:
-            return [(f"{words[0]}, which may lift", anchor) for anchor in _hard(rulebook)]
+            return [(f"{words[0]}, which may lift", anchor) for anchor in hard]
         actions = [word for word in words if word in _RELAXING and words[0] == "resolve"]
-        return [(actions[0], a) for a in _hard(rulebook) if actions and a.name in words]
+        return [(actions[0], a) for a in hard if actions and a.name in words]
     in_place = any(word.startswith(("-i", "--in-place")) for word in words)
     changes = command.program in _CHANGING or (command.program in ("sed", "yq") and in_place)
     if command.program == "git" and not set(words[:1]) & set(_GIT_CHANGING):
@@ -43,16 +42,16 @@ def by_command(command: Command, project: Project, rulebook: Rulebook) -> list[R
     for word in targets:
         path = project.checkout.relative(word if word[:1] == "/" else f"{command.cwd}/{word}") or ""
         if path in (".anchorwatch", ".anchorwatch/*", ANCHORS_FILE) or ANCHORS_FILE in word:
-            return by_unknown_write(rulebook)
+            return by_unknown_write(hard)
     return []
 
 
-def by_unknown_write(rulebook: Rulebook) -> list[Relaxation]:
-    return [("change the file of", anchor) for anchor in _hard(rulebook) if anchor.is_shared]
+def by_unknown_write(hard: list[Anchor]) -> list[Relaxation]:
+    return [("change the file of", anchor) for anchor in hard if anchor.is_shared]
 
 
-def by_file(path: str, after: bytes, rulebook: Rulebook) -> list[Relaxation]:
-    shared = [anchor for anchor in _hard(rulebook) if anchor.is_shared]
+def by_file(path: str, after: bytes, hard: list[Anchor]) -> list[Relaxation]:
+    shared = [anchor for anchor in hard if anchor.is_shared]
     if shared and path == ANCHORS_FILE:
         from anchorwatch.drift.authoring.anchors_file import parse_anchors
 
@@ -82,7 +81,3 @@ def _is_weaker(later: Anchor | None, anchor: Anchor) -> bool:
             and (anchor.pattern, anchor.language) != (later.pattern, later.language)
         )
     )
-
-
-def _hard(rulebook: Rulebook) -> list[Anchor]:
-    return [anchor for anchor in rulebook.anchors if anchor.is_hard]

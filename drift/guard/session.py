@@ -26,6 +26,7 @@ class Session:
     def __init__(self, session_id: str = "", agent_id: str = "") -> None:
         name = "".join(filter(str.isalnum, session_id))[:100]
         agent = "".join(filter(str.isalnum, agent_id))[:100]
+        self.id = name
         self._path = home_path("sessions", f"{name}-{agent}.json") if name else ""
         try:
             with open(self._path, "rb") as file:
@@ -37,6 +38,16 @@ class Session:
     @property
     def is_kept(self) -> bool:
         return bool(self._path)
+
+    def shared_with_subagents(self) -> Session:
+        """Notes in a file of their own, which the hot path does not read."""
+        return Session(self.id, "shared")
+
+    def blank(self) -> Session:
+        """The same session with no cool-downs, and nothing that it learns is saved."""
+        blank = Session()
+        blank.id = self.id
+        return blank
 
     def first_time(self, key: str) -> bool:
         """True once, and again only after the cool-down."""

@@ -38,6 +38,14 @@ def added_since(survey: Survey, commit: str, staged: bool = False) -> list[Findi
     """With their states. An empty `commit` stands for a repository that has none yet."""
     root = survey.project.root
     base = commit or git_output(root, "hash-object", "-t", "tree", os.devnull)
+    changes = changes_since(root, base, survey.rulebook, survey.unchecked, staged)
+    added = added_findings(changes, survey.rulebook)
+    return with_states(survey, changes, added) if added else []
+
+
+def changes_since(
+    root: str, base: str, rulebook: Rulebook, unchecked: dict[str, str], staged: bool = False
+) -> list[FileChange]:
     untracked: list[str] = []
     if staged:
         fields = git_paths(root, "diff", "-z", *_RAW, "--cached", base, "--")
@@ -45,13 +53,14 @@ def added_since(survey: Survey, commit: str, staged: bool = False) -> list[Findi
         fields, untracked = with_untracked(root, "diff", "-z", *_RAW, base, "--")
     entries = list(_entries(iter(fields), on_disk=not staged))
     entries += [_Entry(path, path, "0", "0", True) for path in untracked]
-    changes = [change for _, change in _changes(root, entries, survey.rulebook, survey.unchecked)]
-    added = {(f.anchor, f.path, f.start) for f in added_findings(changes, survey.rulebook)}
-    if not added:
-        return []
+    return [change for _, change in _changes(root, entries, rulebook, unchecked)]
+
+
+def with_states(survey: Survey, changes: list[FileChange], added: list[Finding]) -> list[Finding]:
+    places = {(finding.anchor, finding.path, finding.start) for finding in added}
     findings = [finding for change in changes for finding in survey.check(change.after)]
     survey.findings()
-    return [f for f in findings if (f.anchor, f.path, f.start) in added]
+    return [f for f in findings if (f.anchor, f.path, f.start) in places]
 
 
 def added_by_commits(

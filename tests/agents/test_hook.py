@@ -233,6 +233,9 @@ def test_the_hot_path_imports_nothing_heavy(agent, repo):
         return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
     imported(agent.edit("a.py", "x = 1", "x = 2"))  # reads the YAML, once
-    assert not imported(agent.edit("a.py", "x = 1", "x = 3")) & (HEAVY | {"tree_sitter"})
-    assert not imported(agent.command("ls -l")) & HEAVY
+    assert not imported(agent.edit("a.py", "x = 1", "x = 3")) & (
+        HEAVY | {"anchorwatch.source.grammars"}
+    )
+    assert not imported(agent.command("ls -l")) & (HEAVY | {"anchorwatch.source.grammars"})
+    assert not imported(agent.command("ls $HOME")) & HEAVY
     assert not imported(agent.edit("a.py", "x = 1", "import requests")) & HEAVY

@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-from anchorwatch.drift.guard.shell.tables import INTERPRETERS, SHELLS, WRAPPERS
+from anchorwatch.drift.guard.shell.tables import (
+    INTERPRETERS,
+    SHELLS,
+    WRAPPERS,
+    program_name,
+    spelling_of,
+)
 
 _EXEC_OPTIONS = {"find": ("-exec", "-execdir", "-ok"), "fd": ("-x", "-X", "--exec", "--exec-batch")}
 
@@ -13,7 +19,7 @@ class Command:
         self.cwd = cwd
         self.stdin = stdin  # when it is known, as from a heredoc
         self.assignments: list[str] = []
-        self.spelling = words[0].rpartition("/")[2].lower().removesuffix(".exe") if words else ""
+        self.spelling = spelling_of(words[0]) if words else ""
         self.program = program_name(self.spelling)
         self.arguments = words[1:]
         # A wrapper runs a script or other commands, which are judged by themselves.
@@ -126,12 +132,6 @@ def _split_at_exec(words: list[str], options: tuple[str, ...]) -> tuple[list[str
         if current is own and word in options:
             inner.append(current := [])
     return own, list(filter(None, inner))
-
-
-def program_name(spelling: str) -> str:
-    """`python` for `python3.12`, and `eslint` for `eslint@9`."""
-    name = spelling.partition("@")[0].rstrip("0123456789.") or spelling
-    return "python" if name == "py" else name
 
 
 def unescape(text: str) -> str:

@@ -1,0 +1,143 @@
+"""The few anchors that may concern an action, found without reading the others.
+
+The rulebook is cached with an index of words. The cache is used only while everything that the
+rulebook was read from is unchanged, byte for byte.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from binascii import crc32
+
+from anchorwatch.memory.home import read_cached_bytes, write_cached_bytes
+from anchorwatch.memory.store.connection import select_rows
+from anchorwatch.source.checkouts import SHARED_FOLDER
+from anchorwatch.source.errors import BadInput, StoreError
+from anchorwatch.source.files import read_source
+from anchorwatch.source.terms import words_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from anchorwatch.drift.anchors import Anchor
+    from anchorwatch.drift.rulebook import Rulebook
+    from anchorwatch.memory.projects import Project
+
+_ALWAYS = b"*"
+_IN_PATH = b"/"  # marks a word of a path, as opposed to one of a text
+_STORED_SOURCES = (
+    "SELECT CAST(group_concat(uid || name || spec) AS BLOB) FROM anchor"
+    " WHERE project_id = ? OR project_id IS NULL"
+    " UNION ALL SELECT CAST(group_concat(uid || anchor_key) AS BLOB) FROM resolution"
+    " WHERE action IN ('supersede', 'reopen')"
+)
+
+
+class Shortlist:
+    def __init__(self, project: Project) -> None:
+        # Four lines: a header; the keys; each key's anchor, by number; the anchors, between tabs.
+        header, self._keys, self._owners, self._records = _load(project)
+        _, problems, has_own_anchors = json.loads(header)
+        self.problems: list[str] = problems
+        self.has_own_anchors: bool = has_own_anchors  # as opposed to global ones
+
+    def concerning(self, words: set[bytes], paths: Iterable[str] = ()) -> list[Anchor]:
+        """Every anchor that may flag or remind of a text with these words, or of these files."""
+        in_paths = {_IN_PATH + word for path in paths for word in words_in(os.fsencode(path))}
+        keys = self._keys.split()
+        wanted = (words | in_paths | {_ALWAYS}).intersection(keys)
+        if not wanted:
+            return []
+        pairs = zip(keys, self._owners.split(), strict=True)
+        numbers = {int(owner) for key, owner in pairs if key in wanted}
+        records = self._records.split(b"\t")
+        return _anchors([records[number] for number in sorted(numbers)])
+
+    def everything(self) -> list[Anchor]:
+        return _anchors(self._records.split(b"\t"))
+
+
+def _anchors(records: list[bytes]) -> list[Anchor]:
+    from anchorwatch.drift.anchors import Anchor
+
+    return [Anchor(*fields) for fields in json.loads(b"[%s]" % b",".join(records))]
+
+
+def _load(project: Project) -> list[bytes]:
+    name, store_error = f"shortlist-{crc32(os.fsencode(project.root)):08x}", None
+    try:
+        stamp = _stamp(project)
+    except StoreError as error:
+        stamp, store_error = None, error
+    except (OSError, BadInput):
+        stamp = None  # Reading the rulebook reports the file.
+    if stamp == 0:
+        return [b"[0, [], false]", b"", b"", b""]
+    cached = read_cached_bytes(name).split(b"\n")
+    # A file that a crash cut short lacks its last line end.
+    if stamp and cached[0].startswith(b"[%d," % stamp) and cached[4:] == [b""]:
+        return cached[:4]
+    from anchorwatch.drift.rulebook import load_rulebook
+
+    rulebook = load_rulebook(project, store_error)
+    indexed = _indexed(rulebook, stamp)
+    if stamp and not rulebook.store_error and stamp == _stamp(project):
+        write_cached_bytes(name, b"\n".join([*indexed, b""]))
+    return indexed
+
+
+def _stamp(project: Project) -> int:
+    """A checksum of all that `load_rulebook` reads; 0 when there is nothing."""
+    folder = project.checkout.absolute(SHARED_FOLDER)
+    files = _files(folder, ("anchors.yaml", "anchors.yml"))
+    files += _files(f"{folder}/resolutions", (".supersede.json", ".reopen.json"))
+    sources = [source for (source,) in select_rows(_STORED_SOURCES, (project.id,)) if source]
+    for file in files:
+        sources += [os.fsencode(os.path.realpath(file)), read_source(file) or b""]
+    if not sources:
+        return 0
+    checksum = 0
+    for source in sources:
+        checksum = crc32(source, checksum)
+    # Another release may read the same files differently.
+    return os.stat(__file__).st_mtime_ns << 32 | checksum
+
+
+def _files(folder: str, endings: tuple[str, ...]) -> list[str]:
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return [f"{folder}/{name}" for name in names if name.endswith(endings)]
+
+
+def _indexed(rulebook: Rulebook, stamp: int | None) -> list[bytes]:
+    anchors = rulebook.anchors
+    problems = [str(one) for one in (*rulebook.problems, rulebook.store_error) if one]
+    header = [stamp, problems, any(anchor.scope != "global" for anchor in anchors)]
+    pairs = [(key, number) for number, anchor in enumerate(anchors) for key in _keys_of(anchor)]
+    records = ([a.name, a.spec, "" if a.is_shared else a.key, a.line] for a in anchors)
+    return [
+        json.dumps(header).encode(),
+        b" ".join(key for key, _ in pairs),
+        b" ".join(b"%d" % number for _, number in pairs),
+        "\t".join(map(json.dumps, records)).encode(),
+    ]
+
+
+def _keys_of(anchor: Anchor) -> set[bytes]:
+    """Whatever the anchor concerns has at least one of these."""
+    from anchorwatch.drift.guard.shell.words import needed_words
+    from anchorwatch.drift.patterns import literal_words
+
+    keys: set[bytes] = set()
+    for term in (*anchor.violation_signal, *anchor.detect_terms):
+        # One long word rules out the most.
+        needs = needed_words(term) or [{_ALWAYS}]
+        keys |= min(needs, key=lambda choices: (len(choices), -len(min(choices))))
+    if anchor.pattern:
+        keys.add(max(literal_words(anchor.pattern), key=len, default=_ALWAYS))
+    for glob in anchor.globs.globs if anchor.globs.is_limited else ():
+        if not glob.excludes:
+            words = words_in(glob.literal_text.encode(errors="replace"))
+            keys.add(_IN_PATH + max(words, key=len) if words else _ALWAYS)
+    return keys

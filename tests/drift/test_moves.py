@@ -1,0 +1,91 @@
+"""Moving an old violation passes, though it takes several actions."""
+
+import subprocess
+
+import pytest
+
+from anchorwatch.drift.guard.actions import RunCommand, WriteFile
+from anchorwatch.drift.guard.aftermath import after_command
+from anchorwatch.drift.guard.session import Session
+from support.drift import ban, guard
+from support.hook_events import Events
+
+USE, OTHER = "pickle.loads(data)\n", "pickle.dumps(value)\n"
+
+
+@pytest.fixture(params=["committed", "uncommitted"])
+def write(repo, request):
+    """Writes a file as an agent does, unless it is denied."""
+    repo.commit({"a.py": USE if request.param == "committed" else "", "kept.py": OTHER})
+    repo.write({"a.py": USE})
+    ban(repo, "pickle")
+
+    def attempt(path, text, session="s", agent="", is_refused=False):
+        action = WriteFile(str(repo.root / path), text)
+        decision = guard(repo, action, session=Session(session, agent)).decision
+        if decision != "deny" and not is_refused:
+            repo.write({path: text})
+        return decision
+
+    return attempt
+
+
+@pytest.mark.parametrize("target", ["a.py", "b.py"])
+def test_one_removal_pays_for_one_addition_of_the_same_code(write, target):
+    assert write("a.py", "") == "pass"
+    assert write(target, OTHER) == "deny"
+    assert write(target, USE * 2) == "deny"
+    assert write(target, USE, session="another") == "deny"
+    assert write(target, USE, is_refused=True) == "pass"
+    assert write(target, f"def f():\n    {USE}", agent="subagent") == "pass"
+    assert write("c.py", USE) == "deny"
+
+
+def test_code_may_move_on_and_back(write):
+    for old, new in (("a.py", "b.py"), ("b.py", "c.py"), ("c.py", "a.py")):
+        assert [write(old, ""), write(new, USE), write("d.py", USE)] == ["pass", "pass", "deny"]
+
+
+def test_a_removal_that_did_not_happen_pays_for_nothing(write):
+    write("a.py", "", is_refused=True)
+    assert write("b.py", USE) == "deny"
+
+
+def test_rewording_a_moved_use_does_not_free_its_old_wording(write):
+    assert [write("a.py", ""), write("b.py", USE), write("b.py", "pickle.a()")] == ["pass"] * 3
+    assert write("c.py", USE) == "deny"
+
+
+def test_a_committed_removal_is_a_fix(repo, write):
+    write("a.py", "")
+    repo.commit()
+    assert write("b.py", USE) == "deny"
+
+
+def test_what_a_command_removed_may_be_added_and_what_it_renamed_may_not(repo, write):
+    def run(command):
+        session = Session("s")
+        guard(repo, RunCommand(command, str(repo.root)), session=session)
+        subprocess.run(command, shell=True, cwd=repo.root, check=True)
+        after_command(str(repo.root), session)
+
+    run("mv kept.py renamed.py")
+    assert write("b.py", OTHER) == "deny"
+    run("rm renamed.py")
+    assert [write("b.py", OTHER), write("c.py", OTHER)] == ["pass", "deny"]
+
+
+def test_with_no_session_what_the_working_tree_has_lost_counts(repo, write):
+    repo.write({"kept.py": None})
+    assert [write("b.py", OTHER, session=""), write("c.py", OTHER, session="")] == ["pass", "deny"]
+
+
+def test_the_hook_tells_an_agent_that_adds_first_to_remove_first(repo, write):
+    claude = Events("claude", repo.root)
+    addition = claude.edit("b.py", "", USE)
+    decision, message = claude.send(addition)
+    assert decision == "deny"
+    assert "remove it from its old place first" in message
+    assert claude.send(claude.edit("a.py", USE, "")) == ("pass", "")
+    repo.write({"a.py": ""})
+    assert claude.send(addition) == ("pass", "")
