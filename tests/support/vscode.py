@@ -118,8 +118,9 @@ class Window:
     def hover(self, line, column):
         self.go_to(line, column)
         self.command("Show or Focus Hover")
-        # The server's part: the card repeats the diagnostics too.
-        return self.hover_card.locator(".markdown-hover").first
+        # The server's part comes after the diagnostics.
+        expect(self.hover_card.locator(".markdown-hover").first).to_contain_text("·")
+        return self.hover_card
 
     def actions(self, line, column):
         self.go_to(line, column)
