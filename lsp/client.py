@@ -12,6 +12,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from anchorwatch.lsp.settings import Settings, read_settings
+from anchorwatch.lsp.text.markup import without_links
 
 
 class Client:
@@ -56,8 +57,7 @@ class Client:
             self.warn(f"In the settings, {' '.join(dict.fromkeys(mistakes))}")
 
     def tell(self, message: str, level: types.MessageType = types.MessageType.Info) -> None:
-        # VS Code makes a link of `[text](command:…)` in a notification.
-        text = f"Anchorwatch: {message}".replace("](", "] (")
+        text = without_links(f"Anchorwatch: {message}")
         self.server.window_show_message(types.ShowMessageParams(level, text))
 
     def warn(self, message: str) -> None:

@@ -43,9 +43,8 @@ def successors_of(anchor: Anchor, rulebook: Rulebook) -> list[str]:
     words = set(anchor.statement.lower().split())
 
     def distance(other: Anchor) -> tuple[bool, int]:
-        return other.domain != anchor.domain, -len(
-            words.intersection(other.statement.lower().split())
-        )
+        in_common = words.intersection(other.statement.lower().split())
+        return other.domain != anchor.domain, -len(in_common)
 
     others = [other for other in reversed(rulebook.anchors) if other is not anchor]
     return [other.name for other in sorted(others, key=distance)[:_MAX_SUCCESSORS]]

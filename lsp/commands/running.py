@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException, JsonRpcInvalidParams
 
-from anchorwatch.lsp.features.sync import file_of
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.text.buffer import Buffer
+from anchorwatch.lsp.text.markup import without_links
+from anchorwatch.lsp.text.uris import file_of
 from anchorwatch.lsp.transport import Json
 from anchorwatch.lsp.workspace.child import Child
 from anchorwatch.lsp.workspace.watcher import project_of
@@ -93,5 +94,5 @@ async def run_command(
         # Several editors only log a failed command.
         if not session.client.prompts_itself:
             session.client.warn(str(error))
-        message = str(error).replace("](", "] (")
+        message = without_links(str(error))
         raise JsonRpcException(message, types.LSPErrorCodes.RequestFailed.value) from None

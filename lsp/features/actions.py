@@ -113,9 +113,8 @@ class _Menu:
         """Those under the cursor or the selection; with none, those of its line."""
         line = self.buffer.source.line_of(start)
         touched = [finding for finding in findings if finding.start <= end and start <= finding.end]
-        return (touched or [finding for finding in findings if finding.line == line])[
-            :_MAX_FINDINGS
-        ]
+        near = touched or [finding for finding in findings if finding.line == line]
+        return near[:_MAX_FINDINGS]
 
     def _on_finding(self, finding: Finding) -> Iterator[_Offer]:
         name = finding.anchor.name

@@ -5,8 +5,8 @@ import asyncio
 from lsprotocol import types
 
 from anchorwatch.drift.findings import checksum
-from anchorwatch.lsp.features.sync import file_of
 from anchorwatch.lsp.session import Session
+from anchorwatch.lsp.text.uris import file_of
 from anchorwatch.lsp.workspace.remarks import is_our_yaml
 
 

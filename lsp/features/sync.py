@@ -1,29 +1,19 @@
 """The notifications by which the client keeps the server in step."""
 
 import asyncio
-import os
 from itertools import islice
-from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types
-from pygls.uris import to_fs_path
 
 from anchorwatch.lsp.session import Session
 from anchorwatch.lsp.settings import names_a_setting
 from anchorwatch.lsp.text.buffer import Buffer
+from anchorwatch.lsp.text.uris import file_of, untitled_name
 from anchorwatch.lsp.workspace.view import ProjectView
-from anchorwatch.source.languages import language_named
 from anchorwatch.source.listing import is_ignored
 
 _BURST_SECONDS = 0.3  # a checkout or a build changes many files in a row
 _ASKED_OF_GIT = 30
-_LANGUAGE_IDS = {
-    "shellscript": "bash",
-    "javascriptreact": "javascript",
-    "typescriptreact": "tsx",
-    "markdown": "md",
-    "plaintext": "txt",
-}
 
 
 def initialized(session: Session, _: types.InitializedParams) -> None:
@@ -46,7 +36,7 @@ def initialized(session: Session, _: types.InitializedParams) -> None:
 
 def did_open(session: Session, params: types.DidOpenTextDocumentParams) -> None:
     document = params.text_document
-    if file := file_of(document.uri) or _untitled_name(document):
+    if file := file_of(document.uri) or untitled_name(document):
         encoding = session.client.encoding
         session.open(Buffer(document.uri, file, document.version, document.text, encoding))
 
@@ -78,21 +68,12 @@ def did_change_watched_files(session: Session, params: types.DidChangeWatchedFil
 
 def did_change_configuration(session: Session, params: types.DidChangeConfigurationParams) -> None:
     # Some clients send nothing here, and some only the section of another server.
-    if not names_a_setting(params.settings) and session.client.capability(
-        "workspace.configuration"
-    ):
+    can_fetch = session.client.capability("workspace.configuration")
+    if can_fetch and not names_a_setting(params.settings):
         session.client.start(_fetch_settings(session, may_be_empty=True))
     else:
         session.client.configure(params.settings)
         session.republish()
-
-
-def file_of(uri: str) -> str:
-    """The absolute path; empty for any other URI. A name need not be UTF-8."""
-    if not to_fs_path(uri):
-        return ""
-    path = unquote(urlsplit(uri).path, errors="surrogateescape")
-    return path if os.path.isabs(path) and path != os.sep and "\0" not in path else ""
 
 
 async def _audit_unless_ignored(view: ProjectView, files: set[str]) -> None:
@@ -114,15 +95,3 @@ async def _fetch_settings(session: Session, may_be_empty: bool = False) -> None:
     if answer and (answer[0] or may_be_empty):
         session.client.configure(answer[0])
         session.republish()
-
-
-def _untitled_name(document: types.TextDocumentItem) -> str:
-    """A name that tells the language. Diffs, outputs and other such views get none."""
-    scheme, _, rest = document.uri.partition(":")
-    if scheme not in ("untitled", "buffer", "file"):  # as VS Code, Sublime and Neovim have it
-        return ""
-    name = unquote(rest).rpartition("/")[2] or "untitled"
-    language_id = str(getattr(document.language_id, "value", document.language_id))
-    language = language_named(_LANGUAGE_IDS.get(language_id, language_id))
-    suffixes = [file for file in language.files if file.startswith(".")] if language else []
-    return name + min(suffixes, default="", key=lambda suffix: suffix != f".{language_id}")

@@ -18,6 +18,11 @@ def one_line(text: str) -> str:
     return shortened(line, _MAX_CHARACTERS)
 
 
+def without_links(message: str) -> str:
+    """VS Code makes a link of `[text](command:…)` in a notification."""
+    return message.replace("](", "] (")
+
+
 class Page:
     def __init__(self, is_markdown: bool) -> None:
         self.is_markdown = is_markdown

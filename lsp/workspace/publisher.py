@@ -92,10 +92,10 @@ class Publisher:
 
     def closed_files(self) -> dict[str, tuple[str, str, Placed]]:
         """The root, the path and the notices of each, by URI."""
+        if not self._client.settings.workspace_diagnostics:
+            return {}
         files = {}
-        for root, view in (
-            self._views.items() if self._client.settings.workspace_diagnostics else ()
-        ):
+        for root, view in self._views.items():
             open_paths = {buffer.path for buffer in view.buffers.values()}
             base = self.uri_of(root, "").rstrip("/")
             for path, placed in view.auditor.latest.files.items() if view.auditor.latest else ():

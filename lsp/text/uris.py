@@ -1,0 +1,37 @@
+"""The file that a document's URI stands for."""
+
+import os
+from urllib.parse import unquote, urlsplit
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from anchorwatch.source.languages import language_named
+
+_LANGUAGE_IDS = {
+    "shellscript": "bash",
+    "javascriptreact": "javascript",
+    "typescriptreact": "tsx",
+    "markdown": "md",
+    "plaintext": "txt",
+}
+
+
+def file_of(uri: str) -> str:
+    """The absolute path; empty for any other URI. A name need not be UTF-8."""
+    if not to_fs_path(uri):
+        return ""
+    path = unquote(urlsplit(uri).path, errors="surrogateescape")
+    return path if os.path.isabs(path) and path != os.sep and "\0" not in path else ""
+
+
+def untitled_name(document: types.TextDocumentItem) -> str:
+    """A name that tells the language. Diffs, outputs and other such views get none."""
+    scheme, _, rest = document.uri.partition(":")
+    if scheme not in ("untitled", "buffer", "file"):  # as VS Code, Sublime and Neovim have it
+        return ""
+    name = unquote(rest).rpartition("/")[2] or "untitled"
+    language_id = str(getattr(document.language_id, "value", document.language_id))
+    language = language_named(_LANGUAGE_IDS.get(language_id, language_id))
+    suffixes = [file for file in language.files if file.startswith(".")] if language else []
+    return name + min(suffixes, default="", key=lambda suffix: suffix != f".{language_id}")
