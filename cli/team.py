@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from anchorwatch.agents.team.ids import MARK, team_id
 from anchorwatch.cli.output import current_project
 from anchorwatch.memory.actors import current_actor
 
@@ -15,7 +16,7 @@ class TeamId(int):
     """The number of a memory in the team brain."""
 
     def __str__(self) -> str:
-        return f"team:{int(self)}"
+        return f"{MARK}{int(self)}"
 
 
 class _MemoryId(click.ParamType[int]):
@@ -23,10 +24,11 @@ class _MemoryId(click.ParamType[int]):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         text = str(value)
-        number = text.removeprefix("team:")
-        if not (number.isdecimal() and len(number) < 100):
+        if (number := team_id(text)) is not None:
+            return TeamId(number)
+        if not (text.isdecimal() and len(text) < 100):
             self.fail(f"{text[:60]!r} is not an id such as 12 or team:12.", param, ctx)
-        return int(number) if number == text else TeamId(number)
+        return int(text)
 
 
 MEMORY_ID = _MemoryId()

@@ -7,6 +7,7 @@ from typing import Any
 
 from anchorwatch.agents.team.client import Brain, BrainError, Call
 from anchorwatch.agents.team.connections import brain_of, required_brain
+from anchorwatch.agents.team.ids import MARK, marked, team_id
 from anchorwatch.memory.facts.indexing import MEMORY_REFERENCE
 from anchorwatch.memory.memories.content import content_fields, texts_in
 from anchorwatch.memory.memories.drafts import Draft, draft_row
@@ -20,10 +21,6 @@ from anchorwatch.memory.recall.standing import mark_accessed
 from anchorwatch.source.errors import BadInput, NotFound, StoreError
 
 TEAM = "team"
-# A brain's ids are marked, or `forget` with one of them would delete some local memory.
-_MARK = f"{TEAM}:"
-_ID_FIELDS = ("id", "memory_id", "superseded_by")
-_ID_LISTS = ("cites", "restated_by", "summarizes")
 _HIT_FIELDS = {"id": int, "layer": str, "content": str, "when": str, "match_reasons": list}
 
 
@@ -104,22 +101,8 @@ def fetch_list(brain: Brain, call: Call, name: str) -> list[Shown]:
 
 
 def labelled(brain: Brain, item: Shown) -> Shown:
-    marked: Shown = _marked(item)
-    return marked | {"brain": brain.url}
-
-
-def team_id(reference: object) -> int | None:
-    """The brain's own number for `team:12`; None for anything else."""
-    before, mark, number = str(reference).strip().partition(_MARK)
-    return int(number) if mark and not before and number.isdecimal() and len(number) < 19 else None
-
-
-def _marked(value: Any, key: str = "") -> Any:
-    if isinstance(value, dict):
-        return {name: _marked(item, name) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_marked(item, "id" if key in _ID_LISTS else "") for item in value]
-    return f"{_MARK}{value}" if key in _ID_FIELDS and value else value
+    shown: Shown = marked(item)
+    return shown | {"brain": brain.url}
 
 
 def _ask(brain: Brain, query: Query) -> Call:
@@ -145,7 +128,7 @@ def _as_sent(row: dict[str, Any]) -> str:
     if fields.get("supersedes_id"):
         sent["supersedes_id"] = team_id(fields["supersedes_id"])
         if sent["supersedes_id"] is None:
-            hint = f'Send its id as recall shows it, such as "{_MARK}12".'
+            hint = f'Send its id as recall shows it, such as "{MARK}12".'
             raise BadInput("A team memory can supersede only a team memory.", hint)
     if "evidence_refs" in fields:
         sent["evidence_refs"] = [

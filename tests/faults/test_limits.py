@@ -39,7 +39,7 @@ CONSTANTS = {
     "A shared caveat's file": "memory.caveats.shared.MAX_CAVEAT_BYTES",
     "A line of an export": "memory.transfer.importing._MAX_LINE_CHARACTERS",
     "A record of a transcript": "agents.transcripts.records.MAX_RECORD_BYTES",
-    "A request to the team server": "agents.team.server.app.MAX_BODY_BYTES",
+    "A request to the team server": "agents.team.server.bodies.MAX_BODY_BYTES",
     "Nesting in a memory's JSON": "memory.memories.content._MAX_NESTING",
     "Words of a query that are matched": "memory.recall.by_words._MAX_WORDS",
     "Tokens of a text that the model reads": "memory.recall.embedding._MAX_TOKENS",

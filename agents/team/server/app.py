@@ -1,7 +1,6 @@
 """The ASGI application: the checks that every request passes, then /mcp or a route under /v1."""
 
 import dataclasses
-import json
 import logging
 from collections.abc import Callable
 from importlib.metadata import version
@@ -24,13 +23,13 @@ from anchorwatch.agents.mcp.server import call_tool, describe
 from anchorwatch.agents.mcp.tool import Caller, Tool
 from anchorwatch.agents.team.client import AGENT_HEADER
 from anchorwatch.agents.team.server.access import Access, Refused, Teammate
+from anchorwatch.agents.team.server.bodies import MAX_BODY_BYTES, read_body
 from anchorwatch.agents.team.server.routes import FETCHED, POSTED
 from anchorwatch.agents.team.server.tools import TOOLS
 from anchorwatch.agents.team.tokens import Token
 from anchorwatch.memory.answers import to_json
-from anchorwatch.source.errors import AnchorwatchError, BadInput, NotFound, StoreError
+from anchorwatch.source.errors import AnchorwatchError, NotFound, StoreError
 
-MAX_BODY_BYTES = 128 * 1024  # a memory of 16 KB fits with every character escaped
 HEALTH_PATH = "/health"
 _HEALTH_PATHS = (HEALTH_PATH, "/healthz", "/v1/health")
 # Ranking holds the index, so more readers would only wait. One writer never meets a lock, and
@@ -101,7 +100,7 @@ class Brain:
             if not tool.read_only:
                 self._access.allow_write(token)
             is_posted = method == "POST"
-            arguments = await _body(request) if is_posted else dict(request.query_params)
+            arguments = await read_body(request) if is_posted else dict(request.query_params)
             caller = Teammate(token.actor(request.headers.get(AGENT_HEADER, "")))
             caller.state["read_only"] = token.read_only
             return await self._in_thread(
@@ -156,30 +155,6 @@ class Brain:
 def _request_of(context: ServerRequestContext[Any, Any]) -> Request:
     assert isinstance(context.request, Request)
     return context.request
-
-
-async def _body(request: Request) -> dict[str, Any]:
-    data = bytearray()
-    async for chunk in request.stream():
-        data += chunk
-        if len(data) > MAX_BODY_BYTES:
-            raise Refused(413, f"The body is over the limit of {MAX_BODY_BYTES // 1024} KB.")
-    try:
-        # Written and read again, it has no half of a surrogate pair, which JSON allows.
-        body = json.loads(json.dumps(json.loads(data), ensure_ascii=False).encode(errors="replace"))
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"The body is not JSON{_field_before(error)}: {error}.") from None
-    if not isinstance(body, dict):
-        raise BadInput("The body is not a JSON object.", "Send the fields by name.")
-    return body
-
-
-def _field_before(error: Exception) -> str:
-    if not isinstance(error, json.JSONDecodeError):
-        return ""
-    before, colon, _ = error.doc[: error.pos].rpartition('":')
-    name = before.rpartition('"')[2]
-    return f" at or after the field {name[:60]!r}" if colon else ""
 
 
 def _refusal(error: AnchorwatchError) -> Refused:

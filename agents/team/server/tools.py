@@ -7,8 +7,8 @@ from typing import Any
 
 from anchorwatch.agents.mcp.tool import Caller, Tool
 from anchorwatch.agents.mcp.tools import memories, upkeep
+from anchorwatch.agents.team.ids import team_id
 from anchorwatch.agents.team.server.access import Refused
-from anchorwatch.agents.team.sharing import team_id
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.editing import update_memory
 from anchorwatch.memory.memories.forgetting import Forgotten, forget

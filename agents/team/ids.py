@@ -1,0 +1,22 @@
+"""A brain's ids are marked, or `forget` with one of them would delete some local memory."""
+
+from typing import Any
+
+MARK = "team:"
+_ID_FIELDS = ("id", "memory_id", "superseded_by")
+_ID_LISTS = ("cites", "restated_by", "summarizes")
+
+
+def team_id(reference: object) -> int | None:
+    """The brain's own number for `team:12`; None for anything else."""
+    before, mark, number = str(reference).strip().partition(MARK)
+    return int(number) if mark and not before and number.isdecimal() and len(number) < 19 else None
+
+
+def marked(value: Any, key: str = "") -> Any:
+    """A brain's answer, with every id in it marked."""
+    if isinstance(value, dict):
+        return {name: marked(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [marked(item, "id" if key in _ID_LISTS else "") for item in value]
+    return f"{MARK}{value}" if key in _ID_FIELDS and value else value
