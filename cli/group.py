@@ -29,6 +29,12 @@ class LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.NoSuchCommand as error:
+            if error.ctx is not ctx:
+                raise
+            # Click looks for a close name among the loaded commands, and none is loaded.
+            names = self.list_commands(ctx)
+            raise click.NoSuchCommand(error.command_name, possibilities=names, ctx=ctx) from None
         except BrokenPipeError:
             raise
         except (AnchorwatchError, OSError) as error:

@@ -31,3 +31,8 @@ def test_simple_commands_load_no_heavy_library(repo, monkeypatch):
     for command in (["remember", "--entity", "Acme", "needle"], ["recall"], ["stats"]):
         imported = set(repo.run(*command).stderr.split())
         assert "apsw" in imported and not imported & {"peewee", "numpy", "rich", "subprocess"}
+
+
+def test_a_mistyped_command_gets_the_closest_name(repo):
+    assert "Did you mean 'recall'?" in repo.run("recal", status=2).stderr
+    assert "Did you mean 'status'?" in repo.run("model", "staus", status=2).stderr
