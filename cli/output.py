@@ -24,5 +24,5 @@ def print_json(answer: Any) -> None:
 
 def styled(text: str, **style: Any) -> str:
     """Text from a file or the store, made safe for a terminal, in a `click.style`."""
-    safe = text.translate(_CONTROLS)
+    safe = text if text.isprintable() else text.translate(_CONTROLS)
     return click.style(safe, **style) if style else safe

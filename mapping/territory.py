@@ -82,7 +82,7 @@ class Territories:
 
     def moved_by(self, path: str) -> list[str]:
         """The nodes that change with a file. A README does not change with the code under `dir`."""
-        return list(self._naming(path) or self._moving.get(self._deepest_folder(path), ()))
+        return list(self._naming(path)) or self._moving.get(self._deepest_folder(path), [])
 
     def _naming(self, path: str) -> dict[str, str]:
         near = {one for part in ("", *path.split("/")) for one in self._by_clue.get(part, ())}

@@ -2,6 +2,10 @@
 
 from anchorwatch.source.errors import BadInput
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
 MAX_ALTERNATIVES = 256
 _WILDCARDS = frozenset("*?[")
 _EVERYTHING: "tuple[list[str], ...]" = ([], ["**"], ["**", "*"], ["**", "**"])
@@ -77,16 +81,17 @@ class Scope:
         return not self.is_limited if glob is None else not glob.excludes
 
     def matches_any(self, sorted_paths: list[str]) -> bool:
-        """Only the paths that have a glob's literal parts are tried."""
+        return any(self.matching(sorted_paths))
+
+    def matching(self, sorted_paths: list[str]) -> "Iterator[str]":
+        """In any order, maybe twice. Only paths that have a glob's literal parts are tried."""
         from bisect import bisect_left
 
         included = {(glob.prefix, glob.literal) for glob in self.globs if not glob.excludes}
         for prefix, literal in included or {("", "")}:
             start = bisect_left(sorted_paths, prefix)
             end = bisect_left(sorted_paths, prefix + "\U0010ffff")
-            if any(self.matches(path) for path in sorted_paths[start:end] if literal in path):
-                return True
-        return False
+            yield from (p for p in sorted_paths[start:end] if literal in p and self.matches(p))
 
     def names(self, path: str) -> bool:
         """Whether a glob singles the file out (`*.md`, `docs/**`), unlike `src/**` or `**`."""

@@ -5,7 +5,7 @@ import click
 
 from anchorwatch.cli.drift.formats import FORMATS
 from anchorwatch.cli.output import current_project, json_option, styled
-from anchorwatch.drift.standing.checking import check_project, fix_files
+from anchorwatch.drift.standing.checking import Checked, check_project
 from anchorwatch.source.phrases import plural
 
 
@@ -26,9 +26,16 @@ def command(
     absolute = [os.path.abspath(path) for path in paths]
     project = current_project(*absolute[:1])
     checked = check_project(project, absolute, since, staged)
-    if fix and (fixed := fix_files(checked)):
-        for path, count in fixed.items():
-            click.echo(f"Fixed {plural(count, 'finding')} in {styled(path)}.", err=True)
+    if fix and _fix(checked):
         checked = check_project(project, absolute, since, staged)
     FORMATS["json" if as_json else output](checked)
     sys.exit(checked.exit_status)
+
+
+def _fix(checked: Checked) -> bool:
+    from anchorwatch.drift.resolving.rewriting import fix_files
+
+    fixed = fix_files(checked)
+    for path, count in fixed.items():
+        click.echo(f"Fixed {plural(count, 'finding')} in {styled(path)}.", err=True)
+    return bool(fixed)

@@ -26,7 +26,7 @@ _RULE_FILES = Scope(
 def suggest(project: Project, actor: str) -> None:
     """Queue a proposal for each rule that no anchor has yet. Running it again adds nothing."""
     taken = {term.lower() for term in load_rulebook(project).by_term}
-    for path in filter(_RULE_FILES.matches, list_files(project.checkout)):
+    for path in sorted({*_RULE_FILES.matching(sorted(list_files(project.checkout)))}):
         if project.checkout.relative(path) != path:
             continue  # a link, as CLAUDE.md often is to AGENTS.md
         text = SourceFile.read(project.checkout, path).data.decode(errors="replace")

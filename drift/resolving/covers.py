@@ -4,6 +4,7 @@ An acknowledgement or a dismissal covers the findings that it lists and no other
 for each. A copy of a covered finding is therefore drift, and a moved one is still covered.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -28,11 +29,11 @@ def covers_in_force(log: Sequence[Resolution], branch: str, now: float) -> list[
     covers: dict[tuple[Any, ...], Cover] = {}
     for entry in entries:
         if entry.action == "dismiss" or (entry.action == "acknowledge" and now < entry.until):
-            seen: dict[tuple[Any, ...], int] = {}
+            twins: Counter[tuple[Any, ...]] = Counter()
             for index, mark in enumerate(entry.findings):
-                twins = seen[tuple(mark)] = seen.get(tuple(mark), 0) + 1
+                twins[tuple(mark)] += 1
                 if (cover_id := f"{entry.uid}:{index}") not in ended:
-                    covers[(*mark, twins)] = Cover(cover_id, mark, entry)
+                    covers[(*mark, twins[tuple(mark)])] = Cover(cover_id, mark, entry)
     return list(covers.values())
 
 
@@ -46,3 +47,16 @@ def apply_covers(findings: Sequence[Finding], covers: Sequence[Cover]) -> dict[F
         finding.state = _STATES[cover.resolution.action] if cover else "drift"
         finding.resolution = cover.resolution if cover else None
     return covered
+
+
+def covers_from_elsewhere(findings: Sequence[Finding], covers: Sequence[Cover]) -> list[Cover]:
+    """The covers that could reach one of these findings from another file.
+
+    A cover stays in its own file while it has a finding there, whatever other files hold.
+    """
+    marks = [finding.mark for finding in findings] if covers else []
+    pairs = pair_up([cover.mark for cover in covers], marks).items()
+    at_home = {own: cover for own, cover in pairs if marks[own][1] == covers[cover].mark[1]}
+    loose = {mark[0] for index, mark in enumerate(marks) if index not in at_home}
+    used = set(at_home.values())
+    return [one for index, one in enumerate(covers) if index not in used and one.mark[0] in loose]

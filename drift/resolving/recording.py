@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -185,12 +186,10 @@ def _covers_left_idle(
 
 def _not_merely_edited(lost: Sequence[Any], fresh: Sequence[Any]) -> list[Any]:
     """A finding whose statement was reworded has a new identity, but nothing was fixed."""
-    rewordings: dict[tuple[str, str], int] = {}
-    for _, path, symbol, *_ in fresh:
-        rewordings[path, symbol] = rewordings.get((path, symbol), 0) + 1
+    rewordings = Counter((path, symbol) for _, path, symbol, *_ in fresh)
     fixed = []
     for mark in lost:
-        rewordings[mark[1], mark[2]] = rewordings.get((mark[1], mark[2]), 0) - 1
+        rewordings[mark[1], mark[2]] -= 1
         if rewordings[mark[1], mark[2]] < 0:
             fixed.append(mark)
     return fixed

@@ -58,7 +58,7 @@ def changes_since(
 
 def with_states(survey: Survey, changes: list[FileChange], added: list[Finding]) -> list[Finding]:
     places = {(finding.anchor, finding.path, finding.start) for finding in added}
-    findings = [finding for change in changes for finding in survey.check(change.after)]
+    findings = survey.check(*(change.after for change in changes))
     survey.findings()
     return [f for f in findings if (f.anchor, f.path, f.start) in places]
 

@@ -7,9 +7,14 @@ import time
 from anchorwatch.drift.additions import by_anchor
 from anchorwatch.drift.anchors import Anchor
 from anchorwatch.drift.checker import check_source
-from anchorwatch.drift.findings import Finding, checksum, pair_up
+from anchorwatch.drift.findings import Finding, checksum
 from anchorwatch.drift.resolutions import Resolution, shared_resolutions, stored_resolutions
-from anchorwatch.drift.resolving.covers import Cover, apply_covers, covers_in_force
+from anchorwatch.drift.resolving.covers import (
+    Cover,
+    apply_covers,
+    covers_from_elsewhere,
+    covers_in_force,
+)
 from anchorwatch.drift.rulebook import Rulebook, load_rulebook
 from anchorwatch.drift.standing.scan import Progress, Scan
 from anchorwatch.drift.standing.scan_cache import ScanCache
@@ -34,8 +39,7 @@ class Survey:
         self.paths: list[str] = []  # sorted; known after `scan`
         self.unchecked: dict[str, str] = {}
         self._is_whole_rulebook = rulebook is None
-        self._is_scanned = False
-        self._listing: Listing | None = None
+        self._listing: Listing | None = None  # of the last scan
         self._on_disk: dict[str, list[Finding]] = {}
         self._buffers: dict[str, list[Finding]] = {}
         self._missing: list[Finding] = []
@@ -75,7 +79,6 @@ class Survey:
     def scan(self, progress: Progress | None = None, places: tuple[str, ...] = ()) -> "Survey":
         """Check every file on disk, or those at or beneath some places."""
         anchors, checkout = self.rulebook.anchors, self.project.checkout
-        self._is_scanned = True
         if not anchors:
             return self
         listing = self._listing = Listing(checkout, places)
@@ -107,22 +110,17 @@ class Survey:
 
     def depends_on_other_files(self) -> bool:
         """Whether a cover may have followed one of these findings from a file that was left out."""
-        for key, own in by_anchor(self._everywhere()).items():
-            covers = self._covers.get(key, [])
-            covered = apply_covers(own, covers)
-            at_home = {f: cover.id for f, cover in covered.items() if cover.mark[1] == f.path}
-            used = set(at_home.values())
-            spare = {cover.mark[0] for cover in covers if cover.id not in used}
-            if any(finding.fingerprint in spare for finding in own if finding not in at_home):
-                return True
-        return False
+        findings = by_anchor(self._everywhere()).items()
+        return any(covers_from_elsewhere(own, self._covers.get(key, [])) for key, own in findings)
 
-    def check(self, source: SourceFile) -> list[Finding]:
-        """The findings of a buffer, which stands in for its file until `close`."""
-        findings = self._buffers[source.path] = check_source(source, self.rulebook)
+    def check(self, *sources: SourceFile) -> list[Finding]:
+        """The findings of buffers, each of which stands in for its file until `close`."""
+        checked = {source.path: check_source(source, self.rulebook) for source in sources}
+        self._buffers |= checked
+        findings = [finding for own in checked.values() for finding in own]
         for key, own in by_anchor(findings).items():
             if covers := self._covers.get(key):
-                self._cover_buffer(own, covers)
+                self._cover_buffers(own, covers)
         return findings
 
     def close(self, path: str) -> None:
@@ -149,17 +147,14 @@ class Survey:
             self._last_read = SourceFile.read(self.project.checkout, finding.path)
         return self._last_read
 
-    def _cover_buffer(self, own: list[Finding], covers: list[Cover]) -> None:
+    def _cover_buffers(self, own: list[Finding], covers: list[Cover]) -> None:
         """Only equal fingerprints ever pair up, so the anchor's other covers are left alone."""
-        path, fingerprints = own[0].path, {finding.fingerprint for finding in own}
+        fingerprints = {finding.fingerprint for finding in own}
         covers = [cover for cover in covers if cover.mark[0] in fingerprints]
-        if not self._is_scanned:
-            # A cover moves here only when its finding has left the file where it was.
-            at_home = pair_up([c.mark for c in covers if c.mark[1] == path], [f.mark for f in own])
-            loose = {f.fingerprint for index, f in enumerate(own) if index not in at_home}
-            paths = {c.mark[1] for c in covers if c.mark[0] in loose} - {*self._on_disk, path}
-            if paths:
-                self._scan_also(list(filter(self.project.checkout.relative, paths)))
+        if self._listing is None:
+            homes = {cover.mark[1] for cover in covers_from_elsewhere(own, covers)}
+            if unread := homes - {*self._on_disk, *self._buffers}:
+                self._scan_also(list(filter(self.project.checkout.relative, unread)))
         everywhere = self._everywhere(own[0].anchor) if covers else own
         apply_covers([f for f in everywhere if f.fingerprint in fingerprints], covers)
 
@@ -178,5 +173,5 @@ class Survey:
         scope, absolute = Scope([glob]), self.project.checkout.absolute
         # Git still lists a tracked file that was deleted, and never lists an ignored one.
         return os.path.exists(absolute(glob.lstrip("/"))) or any(
-            scope.matches(path) and os.path.exists(absolute(path)) for path in self.paths
+            os.path.exists(absolute(path)) for path in scope.matching(self.paths)
         )

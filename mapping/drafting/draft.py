@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from anchorwatch.mapping.drafting import survey
+from anchorwatch.mapping.drafting import repository
 from anchorwatch.mapping.model import USUAL_STAGES, Check
 from anchorwatch.mapping.reality.results import CheckResult
 from anchorwatch.mapping.reality.scanning import Scan
@@ -51,11 +51,11 @@ class _Draft:
         self.checkout, self.lang = project.checkout, lang
         listed = list_files(project.checkout)
         self.files = [path for path in listed if os.path.exists(project.checkout.absolute(path))]
-        self.manifest = survey.read_manifest(project.checkout, self.files)
+        self.manifest = repository.read_manifest(project.checkout, self.files)
         self.name = self.manifest.name or project.name
         self.readme_path = self._find(r"readme(?:\.\w+)?$")
-        self.readme = survey.text_of(project.checkout, self.readme_path)
-        self.code = survey.product_code(self.files)
+        self.readme = repository.text_of(project.checkout, self.readme_path)
+        self.code = repository.product_code(self.files)
         self.nodes: dict[str, dict[str, Any]] = {}
         self.edges: list[dict[str, str]] = []
         self.unkept: list[str] = []  # flags that the README shows and the code does not spell
@@ -68,7 +68,7 @@ class _Draft:
         order = [*USUAL_STAGES, None]
         nodes = sorted(self.nodes.values(), key=lambda node: order.index(node.get("stage")))
         labels = {s: ja if self.lang == "ja" else s.title() for s, ja in USUAL_STAGES.items()}
-        job = self.manifest.description or survey.first_paragraph(self.readme)
+        job = self.manifest.description or repository.first_paragraph(self.readme)
         parts = [
             _dump({"version": 1, "project": self.name, "job": job}, flow=False),
             _dump({"stages": [{"id": stage, "label": label} for stage, label in labels.items()]}),
@@ -100,7 +100,7 @@ class _Draft:
         self._link("package", "should-align-with", "changelog")
 
     def _add_links(self) -> None:
-        for path in survey.linked_paths(self.readme)[:MAX_PROMISES]:
+        for path in repository.linked_paths(self.readme)[:MAX_PROMISES]:
             if self.checkout.relative(path) and os.path.exists(self.checkout.absolute(path)):
                 self._check("readme", f"Its link to {path} works", "file_present", {"path": path})
 
@@ -119,7 +119,9 @@ class _Draft:
         self._link("commands", "must-stay-consistent-with", "readme")
         for name, (file, function) in entries.items():
             claim = f"{name} has its entry point"
-            if function and Terms([function]).in_text(to_utf8(survey.text_of(self.checkout, file))):
+            if function and Terms([function]).in_text(
+                to_utf8(repository.text_of(self.checkout, file))
+            ):
                 self._check(
                     "commands", claim, "signal_present", {"path": file, "signal": [function]}
                 )
@@ -130,7 +132,7 @@ class _Draft:
         """Returns the files that spell them. A flag that only a test spells is not kept."""
         common = posixpath.commonpath([posixpath.dirname(path) for path in self.code] or [""])
         tops = Counter(common or path.partition("/")[0] for path in self.code)
-        flags = survey.promised_flags(self.readme, [self.name, *self.manifest.commands])
+        flags = repository.promised_flags(self.readme, [self.name, *self.manifest.commands])
         checks = [
             Check(0, "", "signal_present", folder=top, signals=[flag])
             for flag in flags[:MAX_PROMISES]
@@ -147,7 +149,7 @@ class _Draft:
         return [path for result in kept.values() if (path := result.evidence[0].path) in self.code]
 
     def _add_components(self) -> None:
-        components = survey.components_of(self.code)
+        components = repository.components_of(self.code)
         ids = {}
         for folder, paths in components.items():
             name = posixpath.basename(folder) or "core"
@@ -155,12 +157,12 @@ class _Draft:
                 name += "-code"
             ids[folder] = name
             holds_others = any(other.startswith(f"{folder}/") for other in components)
-            owned = paths[: survey.MAX_COMPONENTS] if holds_others or not folder else [folder]
-            statement = survey.description_of(self.checkout, folder)
+            owned = paths[: repository.MAX_COMPONENTS] if holds_others or not folder else [folder]
+            statement = repository.description_of(self.checkout, folder)
             self._add(name, "", statement or f"The code in {folder or 'the top folder'}", *owned)
         used = set()
         for folder, paths in components.items():
-            words = survey.imported_words(self.checkout, paths)
+            words = repository.imported_words(self.checkout, paths)
             # Every import within a package spells the package's name, which says nothing.
             others = [other for other in components if not is_within(folder, other)]
             counts = Counter({other: words[posixpath.basename(other)] for other in others})

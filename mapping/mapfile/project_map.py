@@ -67,7 +67,7 @@ def _parse(contents: dict[str, bytes]) -> dict[str, Any]:
 
 
 def _restored(path: str, saved: dict[str, Any]) -> ProductMap:
-    rebuilt = {
+    rebuilt: dict[str, Any] = {
         "path": path,
         "stages": [Stage(*stage) for stage in saved["stages"]],
         "nodes": {node["id"]: _restored_node(node) for node in saved["nodes"]},
@@ -78,5 +78,8 @@ def _restored(path: str, saved: dict[str, Any]) -> ProductMap:
 
 
 def _restored_node(saved: dict[str, Any]) -> Node:
-    checks = [Check(**check) for check in saved["checks"]]
-    return Node(**saved | {"territory": Territory(*saved["territory"]), "checks": checks})
+    rebuilt: dict[str, Any] = {
+        "territory": Territory(*saved["territory"]),
+        "checks": [Check(**check) for check in saved["checks"]],
+    }
+    return Node(**saved | rebuilt)

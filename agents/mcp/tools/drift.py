@@ -52,12 +52,12 @@ def resolve_drift(caller: Caller, anchor_id: str, **request: str) -> actions.Res
 def check_change(
     caller: Caller, path: str = "", content: str | None = None, command: str = ""
 ) -> dict[str, Any]:
-    actions: list[Action] = [RunCommand(command, caller.workspace)] if command else []
+    planned: list[Action] = [RunCommand(command, caller.workspace)] if command else []
     if path and content is not None:
-        actions.append(WriteFile(caller.absolute(path), content))
+        planned.append(WriteFile(caller.absolute(path), content))
     elif path or not command:
         raise BadInput("Send path with content (the whole new file), or command.")
-    verdict = judge(actions, caller.workspace, Session())
+    verdict = judge(planned, caller.workspace, Session())
     return {
         "verdict": verdict.decision,
         "message": verdict.message,
