@@ -49,7 +49,7 @@ class Project:
         mark = birthmark(checkout.common_dir) if common_dir else ""
         origins = _storable("\n".join(upstreams(checkout.common_dir))) if common_dir else ""
         row = (project_id, root, common_dir, mark, origins, _first_commit(checkout))
-        if row not in select_rows(f"SELECT {_COLUMNS} FROM clone"):
+        if not select_rows(f"SELECT 1 FROM clone WHERE ({_COLUMNS}) = (?, ?, ?, ?, ?, ?)", row):
             connection.execute(
                 "DELETE FROM clone WHERE project_id = ?"
                 " AND (root = ? OR birthmark = nullif(?, ''))",
@@ -94,19 +94,19 @@ def known_projects() -> list[Project]:
 
 def _identify(checkout: Checkout) -> int | None:
     """Try the evidence from the cheapest to the dearest; only the last step runs git."""
-    clones = select_rows(f"SELECT {_COLUMNS} FROM clone ORDER BY id")
     here = _storable(_main_root(checkout))
     mark = birthmark(checkout.common_dir) if checkout.common_dir else ""
-    for project_id, root, _, known_mark, _, _ in clones:
-        # Where there is no mark to tell by (a plain folder, before or after `git init`),
-        # the place decides.
-        if (mark and mark == known_mark) or (root == here and not known_mark):
-            return int(project_id)
+    # Where there is no mark to tell by (a plain folder, before or after `git init`),
+    # the place decides.
+    same = "SELECT project_id FROM clone WHERE iif(birthmark = '', root = ?, birthmark = ?)"
+    for (project_id,) in select_rows(f"{same} ORDER BY id LIMIT 1", (here, mark)):
+        return int(project_id)
     if not checkout.common_dir:
         return None
 
     origins = upstreams(checkout.common_dir)
     relatives = []
+    clones = select_rows(f"SELECT {_COLUMNS} FROM clone ORDER BY id")
     for project_id, root, common_dir, known_mark, stored_origins, first_commit in clones:
         if not common_dir:
             continue

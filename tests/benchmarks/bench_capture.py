@@ -1,10 +1,11 @@
-"""Import speed and memory, and the stop hook after one more turn on a 100 MB transcript."""
+"""Import of one large transcript and of many small ones, and the stop hook after one more turn."""
 
 import json
 import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 from harness import p50, p95, report, scratch
 
@@ -14,6 +15,7 @@ from support.transcripts import FORMATS, ClaudeTranscript, captured
 
 MEGABYTE = 1_000_000
 FILES = 40
+SESSIONS, SESSIONS_PER_PROJECT = 300, 15
 STOP_EVENTS = {"claude-code": "Stop", "codex": "Stop", "gemini": "AfterAgent"}
 
 
@@ -50,15 +52,57 @@ def grow(transcript, megabytes):
     return turns
 
 
-def timed_import(transcript, repo):
-    """Megabytes a second, and the process's peak memory."""
+def run_import(repo, *arguments):
+    """Seconds, and the process's use of the machine."""
     start = time.perf_counter()
-    command = [EXECUTABLE, "import", transcript.path]
+    command = [EXECUTABLE, "import", *arguments]
     process = subprocess.Popen(command, cwd=repo.root, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    speed = transcript.path.stat().st_size / MEGABYTE / (time.perf_counter() - start)
-    return speed, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, usage
+
+
+def timed_import(transcript, repo):
+    """Megabytes a second, and the process's peak memory."""
+    seconds, usage = run_import(repo, transcript.path)
+    return transcript.path.stat().st_size / MEGABYTE / seconds, usage.ru_maxrss / 1024
+
+
+def write_session(number, repo):
+    """Three short turns, where the agent would keep them."""
+    agent = list(FORMATS)[number % len(FORMATS)]
+    path = {
+        "claude-code": f".claude/projects/{repo.root.name}/{number}.jsonl",
+        "codex": f".codex/sessions/2026/01/{number % 28}/rollout-{number}.jsonl",
+        "gemini": f".gemini/tmp/{repo.root.name}/chats/session-{number}.jsonl",
+    }[agent]
+    transcript = FORMATS[agent](Path.home() / path, repo.root)
+    if agent == "gemini":
+        (transcript.path.parents[1] / ".project_root").write_text(str(repo.root))
+    transcript.prompt(f"Why is export {number} cut short? From now on use limit_{number}.")
+    for words in ("yes", f"Raise the limit of handler {number} as well"):
+        transcript.reply("Shall I raise the limit?").prompt(words)
+        old, new = function(number % 60), function(number % 60, len(words))
+        transcript.edit("src/module.py", old, new)
+
+
+def measure_many(sessions):
+    """Projects grow with the sessions. Gives the processor's time for each session."""
+    with scratch() as folder:
+        for number in range(sessions):
+            if number % SESSIONS_PER_PROJECT == 0:
+                files = {"src/module.py": MODULE, "README": str(number)}
+                repo = Repo.create(folder / f"project-{number}", files)
+            write_session(number, repo)
+        seconds, usage = run_import(repo, "--all")
+        seconds_again, _ = run_import(repo, "--all")
+        assert len(captured()) == 2 * sessions
+        disconnect()
+    subject = f"`import --all` of {sessions:,} small transcripts"
+    report(subject, seconds, "s")
+    report(f"{subject}, peak memory", usage.ru_maxrss / 1024, "MB")
+    report(f"{subject}, again", seconds_again, "s")
+    return (usage.ru_utime + usage.ru_stime) / sessions
 
 
 def stop_hook_times(agent, transcript, repo, turns):
@@ -98,3 +142,5 @@ def measure(agent, megabytes):
 if __name__ == "__main__":
     for name in FORMATS:
         measure(name, int(sys.argv[1]) if sys.argv[1:] else 100)
+    usual, tenfold = measure_many(SESSIONS), measure_many(10 * SESSIONS)
+    report("Processor time for each transcript, at ten times as many", tenfold / usual, "×", "1")
