@@ -1,5 +1,6 @@
 """The edit that fixes a finding. An edit that would break the file's syntax is never offered."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -109,7 +110,9 @@ def _plain_removal(source: SourceFile, finding: Finding) -> Iterator[Fix]:
     data = source.data
     first, last = finding.line, finding.end_line
     if source.language.name == "sql":
-        before, after = _semicolon(source, finding.start, -1), _semicolon(source, finding.end, 1)
+        ends = _statement_ends(source)
+        before = max((end for end in ends if end < finding.start), default=-1)
+        after = next((end for end in ends if end >= finding.end - 1), len(data) - 1)
         start = next(i for i in range(before + 1, len(data)) if _is_solid(source, i))
         yield Fix(
             f"remove the statement {_shortened(data[start:after])}", start, after + 1, b"", True
@@ -128,15 +131,10 @@ def _plain_removal(source: SourceFile, finding: Finding) -> Iterator[Fix]:
         yield Fix(f"remove the line {_shortened(removed)}", start, end, b"", True)
 
 
-def _semicolon(source: SourceFile, offset: int, step: int) -> int:
-    """The nearest one that ends a statement, or the edge of the file."""
-    data = source.data
-    while 0 <= offset < len(data):
-        is_quoted = data[offset] == ord(";") and data.count(b"'", 0, offset) % 2
-        if data[offset] == ord(";") and not is_quoted and source.is_code(offset):
-            return offset
-        offset += step
-    return min(offset, len(data) - 1)
+def _statement_ends(source: SourceFile) -> list[int]:
+    """SQL's semicolons, but for those in comments and strings."""
+    tokens = b"|".join((*source.language.comments, rb"'[^']*'", b";"))
+    return [found.start() for found in re.finditer(tokens, source.data, re.S) if found[0] == b";"]
 
 
 def _is_solid(source: SourceFile, offset: int) -> bool:

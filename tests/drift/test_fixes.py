@@ -37,6 +37,7 @@ def fixed(path, text, **spec):
         ("requirements.txt", "a\npickle==1\nb\n", "a\nb\n"),
         ("Dockerfile", "FROM a\nRUN b \\\n  pickle\nCMD c\n", "FROM a\nCMD c\n"),
         ("a.sql", "select ';';\ncreate\n extension pickle;\nselect 2;", "select ';';\n\nselect 2;"),
+        ("a.sql", "-- it's\nselect 1;\ndrop pickle;\nselect 2;", "-- it's\nselect 1;\n\nselect 2;"),
         ("a.kt", "if (pickle) {\n}\n", None),
     ],
 )
