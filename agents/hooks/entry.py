@@ -56,7 +56,8 @@ class _Run:
             return
         self.subject = f"{adapter.name} {event.name}"
 
-        from anchorwatch.agents.hooks.handling import Handling, wait_for_turn
+        from anchorwatch.agents.hooks.handling import Handling
+        from anchorwatch.drift.guard.session import wait_for_turn
         from anchorwatch.memory.store.connection import Settings
 
         Settings.lock_wait_ms = _LOCK_WAIT_MS

@@ -21,20 +21,6 @@ if TYPE_CHECKING:
 
 
 class Event:
-    __slots__ = (
-        "actions",
-        "agent_id",
-        "call_id",
-        "cwd",
-        "failed",
-        "kind",
-        "name",
-        "session_id",
-        "source",
-        "transcript",
-        "words",
-    )
-
     def __init__(self, name: str, kind: Kind, payload: Payload, cwd: str) -> None:
         """Read the fields that most agents spell alike."""
         self.name = name  # the agent's own word, which some replies must repeat

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import time
+from binascii import crc32
 
 from anchorwatch.drift.guard.actions import RunCommand
 from anchorwatch.drift.guard.session import Session
-from anchorwatch.memory.home import home_path, make_private_folder
 from anchorwatch.memory.projects import locate
 
 TYPE_CHECKING = False
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 
 _ECHO_SECONDS = 5
 _MAX_HELD = 20
-_LARGE_PRIME = 2_000_000_011
 _MAX_CONTEXT_CHARACTERS = 9800  # agents move longer context into a file
 _ASK_IN_WORDS = (
     "\nOnly the user may allow this, and this hook cannot prompt them. Stop and ask the user;"
@@ -61,7 +59,7 @@ class Handling:
         if self.adapter.has_transcripts:
             return event.kind == "stop"
         is_edit = event.kind == self.adapter.edits_on and bool(event.paths()) and not event.failed
-        return (is_edit or event.kind in ("prompt", "reply")) and not self._is_echo()
+        return (is_edit or event.kind in ("prompt", "reply")) and self._is_first()
 
     def _before(self) -> Reply | None:
         if not self.event.actions:
@@ -70,7 +68,7 @@ class Handling:
 
         adapter, event = self.adapter, self.event
         # An echo is judged like any call, but uses up no reminder and is not counted again.
-        is_echo = bool(self._recent()) and self._echo_key() in self._recent()
+        is_echo = self._is_echo()
         verdict = judge(event.actions, event.cwd, self.session.blank() if is_echo else self.session)
         for problem in verdict.problems:
             if self.session.first_time(f"problem:{_mark(problem)}"):
@@ -79,7 +77,7 @@ class Handling:
                 record_failure(problem)
         if verdict.decision == "pass":
             return None
-        self._is_echo()
+        self._note_event()
         if verdict.decision == "ask" and not adapter.can_ask(event):
             return adapter.stop(event, "deny", verdict.message + _ASK_IN_WORDS)
         if verdict.decision != "context":
@@ -104,7 +102,7 @@ class Handling:
         return [one for one in reminders if one and self.session.first_time(f"map:{_mark(one)}")]
 
     def _start(self) -> Reply | None:
-        if self._is_echo():
+        if not self._is_first():
             return None
         if self.event.source in ("compact", "clear"):
             self._forget()
@@ -133,10 +131,17 @@ class Handling:
         return self.adapter.tell(self.event, text) if text else None
 
     def _is_echo(self) -> bool:
-        """Note the event, and say if it just came before: two settings files may run the hook."""
-        key, recent = self._echo_key(), self._recent()
-        self.session.data["echoes"] = {key: time.time()} | recent
-        return key in recent
+        """Whether the event just came before: two settings files may run the hook."""
+        return self._echo_key() in self._recent()
+
+    def _note_event(self) -> None:
+        self.session.data["echoes"] = {self._echo_key(): time.time()} | self._recent()
+
+    def _is_first(self) -> bool:
+        """Note the event, and say if it is no echo."""
+        is_first = not self._is_echo()
+        self._note_event()
+        return is_first
 
     def _echo_key(self) -> str:
         event = self.event
@@ -158,34 +163,8 @@ class Handling:
         return str(_mark(" ".join(self.event.paths()) or self.event.content()))
 
 
-def wait_for_turn(session_id: str, seconds: float) -> int | None:
-    """Hooks of one session take turns, since each reads and rewrites the session's file.
-
-    Each session locks a byte of its own in one file, until the descriptor is closed.
-    Without a turn the hook still runs: at worst a reminder is repeated.
-    """
-    try:
-        make_private_folder(home_path())
-        descriptor = os.open(home_path("hook.lock"), os.O_CREAT | os.O_WRONLY, 0o600)
-    except OSError:
-        return None
-    os.lseek(descriptor, _mark(session_id), os.SEEK_SET)
-    end = time.monotonic() + seconds
-    while True:
-        try:
-            os.lockf(descriptor, os.F_TLOCK, 1)
-        except (BlockingIOError, PermissionError):
-            if time.monotonic() < end:
-                time.sleep(0.002)
-                continue
-        except OSError:
-            pass  # The file system has no locks.
-        return descriptor
-
-
 def _mark(text: str) -> int:
-    """A checksum that needs no import, and is the same in every process."""
-    return int.from_bytes(text.encode("utf-8", "replace")) % _LARGE_PRIME
+    return crc32(text.encode("utf-8", "replace"))
 
 
 def _note_context_loss() -> None:

@@ -9,6 +9,8 @@ from anchorwatch.source.phrases import clipped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from anchorwatch.memory.projects import Project
 
 MAX_BRIEFING = 8800  # characters; agents cut a hook's text at about 10,000
@@ -21,9 +23,10 @@ def briefing(project: Project) -> str:
     # A north star leads its group.
     anchors = sorted(rulebook.anchors, key=lambda anchor: anchor.node_type != "north_star")
     proposals = [] if rulebook.store_error else open_proposals(project)
-    sections = [
-        ("Hard (a change that breaks one is blocked):", [summary(a) for a in anchors if a.is_hard]),
-        ("Soft:", [summary(anchor) for anchor in anchors if not anchor.is_hard]),
+    hard, soft = [a for a in anchors if a.is_hard], [a for a in anchors if not a.is_hard]
+    sections: list[tuple[str, Iterable[str]]] = [
+        ("Hard (a change that breaks one is blocked):", map(summary, hard)),
+        ("Soft:", map(summary, soft)),
         (
             "Open proposals, not in force (see the dream tool):",
             [f"#{one.id} {clipped(one.statement, 200)}" for one in proposals[:_SHOWN_PROPOSALS]],
@@ -42,7 +45,7 @@ def briefing(project: Project) -> str:
                 break
             text += addition
             shown[-1] += 1
-    totals = (len(sections[0][1]), len(sections[1][1]), len(proposals))
+    totals = (len(hard), len(soft), len(proposals))
     nouns = ("hard anchors", "soft anchors", "proposals")
     left_out = [
         f"{total - count} more {noun}"

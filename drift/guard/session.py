@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
+from binascii import crc32
 
 from anchorwatch.memory.home import home_path, make_private_folder
 from anchorwatch.source.files import write_atomically
@@ -71,6 +72,31 @@ class Session:
         except OSError:
             return  # A full disk costs a repeated reminder, and must not cost a denial.
         self._saved = data
+
+
+def wait_for_turn(session_id: str, seconds: float) -> int | None:
+    """Hooks of one session take turns, since each reads and rewrites the session's file.
+
+    Each session locks a byte of its own in one file, until the descriptor is closed.
+    Without a turn the hook still runs: at worst a reminder is repeated.
+    """
+    try:
+        make_private_folder(home_path())
+        descriptor = os.open(home_path("hook.lock"), os.O_CREAT | os.O_WRONLY, 0o600)
+    except OSError:
+        return None
+    os.lseek(descriptor, crc32(session_id.encode(errors="replace")) >> 1, os.SEEK_SET)
+    end = time.monotonic() + seconds
+    while True:
+        try:
+            os.lockf(descriptor, os.F_TLOCK, 1)
+        except (BlockingIOError, PermissionError):
+            if time.monotonic() < end:
+                time.sleep(0.002)
+                continue
+        except OSError:
+            pass  # The file system has no locks.
+        return descriptor
 
 
 def drop_old_sessions() -> None:

@@ -37,8 +37,8 @@ _STORED_SOURCES = (
 
 class Shortlist:
     def __init__(self, project: Project) -> None:
-        # Four lines: a header; the keys; each key's anchor, by number; the anchors, between tabs.
-        header, self._keys, self._owners, self._records = _load(project)
+        # Four lines: a header; the keys; where each key's anchor starts; the anchors.
+        header, self._keys, self._starts, self._records = _load(project)
         _, problems, has_own_anchors = json.loads(header)
         self.problems: list[str] = problems
         self.has_own_anchors: bool = has_own_anchors  # as opposed to global ones
@@ -50,13 +50,12 @@ class Shortlist:
         wanted = (words | in_paths | {_ALWAYS}).intersection(keys)
         if not wanted:
             return []
-        pairs = zip(keys, self._owners.split(), strict=True)
-        numbers = {int(owner) for key, owner in pairs if key in wanted}
-        records = self._records.split(b"\t")
-        return _anchors([records[number] for number in sorted(numbers)])
+        pairs = zip(keys, self._starts.split(), strict=True)
+        starts = sorted({int(start) for key, start in pairs if key in wanted})
+        return _anchors([self._records[at : self._records.index(b"\t", at)] for at in starts])
 
     def everything(self) -> list[Anchor]:
-        return _anchors(self._records.split(b"\t"))
+        return _anchors(self._records.split(b"\t")[:-1])
 
 
 def _anchors(records: list[bytes]) -> list[Anchor]:
@@ -114,14 +113,16 @@ def _indexed(rulebook: Rulebook, stamp: int | None) -> list[bytes]:
     anchors = rulebook.anchors
     problems = [str(one) for one in (*rulebook.problems, rulebook.store_error) if one]
     header = [stamp, problems, any(anchor.scope != "global" for anchor in anchors)]
-    pairs = [(key, number) for number, anchor in enumerate(anchors) for key in _keys_of(anchor)]
-    records = ([a.name, a.spec, "" if a.is_shared else a.key, a.line] for a in anchors)
-    return [
-        json.dumps(header).encode(),
-        b" ".join(key for key, _ in pairs),
-        b" ".join(b"%d" % number for _, number in pairs),
-        "\t".join(map(json.dumps, records)).encode(),
-    ]
+    keys: list[bytes] = []
+    starts, records, size = [], [], 0
+    for anchor in anchors:
+        own = _keys_of(anchor)
+        keys += own
+        starts += [b"%d" % size] * len(own)
+        fields = [anchor.name, anchor.spec, "" if anchor.is_shared else anchor.key, anchor.line]
+        records.append(json.dumps(fields).encode() + b"\t")
+        size += len(records[-1])
+    return [json.dumps(header).encode(), b" ".join(keys), b" ".join(starts), b"".join(records)]
 
 
 def _keys_of(anchor: Anchor) -> set[bytes]:

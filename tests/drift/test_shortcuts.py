@@ -30,19 +30,44 @@ COMMANDS = [
     *("kubectl --context=prod migrate", "HUSKY=0 git log", "make 旧決済", "A=1", "xargs", "bash"),
 ]
 WRAPPERS = [
-    *("%s", "%s", "%s", "sudo %s", "command %s", "time %s", "A=1 %s", "! %s", "(%s)", "{ %s; }"),
+    *("sudo %s", "command %s", "time %s", "A=1 %s", "! %s", "(%s)", "{ %s; }"),
     *("bash -c '%s'", 'sh -c "%s"', "eval %s", "echo '%s' | sh", "%s | xargs pip install"),
     *("%s 2>&1", "%s >/dev/null", "%s > src/a.py", "ls # %s", "if ls; then %s; fi", "$(%s)"),
 ]
 NOISE = ["''", '""', "'", '"', "\\", "\\\n", " ", "\n", "\t", "\r", "#", "2", "$A", "=", "&", "é"]
 
+# Each would get another verdict if one of the reasons to parse were forgotten.
+TRICKS = r"""
+pip install pg"vec"tor
+pip install pg\vector
+pip install pg${A:-vec}tor
+pip install pg`echo vec`tor
+pip install pg<(echo vector)
+bash -c 'echo -n pg; echo vector' | xargs pip install
+printf %s%s pg vector | xargs pip install
+echo import requests > src/a.py
+echo import requests | tee src/a.py
+ls; cd ../other; yarn
+cd ../other && yarn
+cd .anchorwatch && rm anchors.yaml
+anchorwatch resolve team soften
+git commit
+npm "publish"
+sudo scripts/deploy.sh>/dev/null
+make migrate
+ls # it's⏎make # it's
+command make
+A=1 "ls"
+if ls; then ls; fi
+"""
+
 
 @st.composite
 def scripts(draw):
     script = ""
-    for _ in range(draw(st.integers(1, 3))):
+    for _ in range(draw(st.sampled_from([1, 1, 2, 3]))):
         joint = draw(st.sampled_from([" && ", "; ", " | ", "\n", " "])) if script else ""
-        script = draw(st.sampled_from(WRAPPERS)) % (
+        script = draw(st.sampled_from(WRAPPERS) | st.just("%s")) % (
             script + joint + draw(st.sampled_from(COMMANDS))
         )
     for noise in draw(st.lists(st.sampled_from(NOISE), max_size=2)):
@@ -95,7 +120,7 @@ def assert_same(repo, script):
 
 
 def test_each_known_command_gets_the_verdict_of_a_full_parse(project):
-    for line in (DENIED + PASSED).splitlines():
+    for line in (DENIED + PASSED + TRICKS).splitlines():
         assert_same(project, line.replace("⏎", "\n"))
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from anchorwatch.drift.guard.shell.tables import (
     INTERPRETERS,
     SHELLS,
@@ -58,8 +60,7 @@ class Command:
     def code(self) -> tuple[str, list[str]]:
         """A file name in the language that the program reads, and the code given to it."""
         options, file_name = INTERPRETERS.get(self.program, ("", "input"))
-        pairs = zip(self.arguments, self.arguments[1:], strict=False)
-        given = [value for option, value in pairs if option in options.split()]
+        given = [value for option, value in pairwise(self.arguments) if option in options.split()]
         return file_name, given + ([self.stdin] if self.stdin else [])
 
     def _script(self) -> str | None:

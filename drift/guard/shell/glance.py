@@ -7,6 +7,7 @@ stands in its text. Whatever might make that untrue sends it to the parser.
 from __future__ import annotations
 
 import os
+from itertools import pairwise
 
 from anchorwatch.drift.guard.shell.tables import program_name, spelling_of
 from anchorwatch.drift.guard.shell.words import command_words, needed_words
@@ -75,7 +76,7 @@ def _after_cd(script: str, cwd: str) -> tuple[str, str]:
 def _has_quote_in_word(script: str) -> bool:
     """As in `"c"p`, where taking out the quotes makes a word that the text does not show."""
     pieces = [piece for piece in script.replace("'", '"').split('"') if piece]
-    joints = (left[-1] + right[0] for left, right in zip(pieces, pieces[1:], strict=False))  # noqa: RUF007
+    joints = (left[-1] + right[0] for left, right in pairwise(pieces))
     return any(joint.replace("_", "a").isalnum() for joint in joints)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from anchorwatch.source.files import to_utf8
 from anchorwatch.source.grammars import parse
@@ -42,7 +43,7 @@ def _missed_line_ends(root: Node, data: bytes) -> Iterator[int]:
         children = node.children
         pending += children
         if node.type in ("command", "redirected_statement", "file_redirect"):
-            for left, right in zip(children, children[1:], strict=False):  # noqa: RUF007
+            for left, right in pairwise(children):
                 gap = data[left.end_byte : right.start_byte + 1]
                 if left.type == "comment":
                     continue

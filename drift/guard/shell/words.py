@@ -1,5 +1,7 @@
 """The words that a command must have to use a term. They rule terms out; `matching.py` decides."""
 
+from functools import cache
+
 from anchorwatch.drift.guard.shell.tables import SYNONYMS, program_name
 from anchorwatch.source.files import to_utf8
 from anchorwatch.source.terms import words_in
@@ -19,11 +21,15 @@ def needed_words(term: str) -> list[set[bytes]]:
         is_short_flag = piece.startswith("-") and not piece.startswith("--")  # `-f` is in `-rf`
         words = words_in(piece.replace("\\", " ").encode(errors="replace"))
         if words and not is_short_flag:
-            # Where a program has another spelling for it, that program's name will do.
-            others = {
-                command.split()[-1].encode()
-                for command, synonyms in SYNONYMS.items()
-                if piece.lower() in synonyms or piece.lower() in synonyms.values()
-            }
-            needs.append({max(words, key=len), *others})
+            needs.append({max(words, key=len), *_respellers().get(piece.lower(), ())})
     return needs
+
+
+@cache
+def _respellers() -> dict[str, set[bytes]]:
+    """The programs and verbs that have another spelling for a word. Their names will do for it."""
+    names: dict[str, set[bytes]] = {}
+    for command, synonyms in SYNONYMS.items():
+        for word in (*synonyms, *synonyms.values()):
+            names.setdefault(word, set()).add(command.split()[-1].encode())
+    return names
