@@ -25,9 +25,9 @@ from anchorwatch.source.syntax import SourceFile
 from anchorwatch.source.times import iso_date
 
 MAX_FILES = 10
+MAX_LISTED = 30  # caveats, and anchors
 # As editors and tracebacks give a place: a.py:20, a.py#L20, a.py:run.
 _POSITION = r"(.+?\.\w+)[:#]L?(\d{1,9}|[^\W\d][\w.]*)(?:[:-]L?\d+)?:?"
-MAX_LISTED = 30  # caveats, and anchors
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,9 @@ def caveats_with_keys(project: Project, keys: list[str]) -> list[Caveat]:
             " ORDER BY importance DESC, id DESC",
             (json.dumps(keys),),
         )
-        return shared + [_from_row(row) for row in rows if row[0] is None or row[0] == project.id]
+        # Asked once, since a project that the store does not know is looked for each time.
+        owners = (None, project.id) if any(row[0] for row in rows) else (None,)
+        return shared + [_from_row(row) for row in rows if row[0] in owners]
     except StoreError:
         return shared  # Reading the anchors reports the store.
 

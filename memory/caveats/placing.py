@@ -18,11 +18,10 @@ from anchorwatch.memory.caveats.lookup import caveated_names, caveats_with_keys
 from anchorwatch.memory.caveats.presence import any_caveats
 from anchorwatch.memory.history.comparing import own_name, symbols_named
 from anchorwatch.memory.history.timelines import former_symbol
-from anchorwatch.memory.history.trails import file_trail, present_name, symbol_trail
+from anchorwatch.memory.history.trails import Trail, file_trail, present_name, symbol_trail
 from anchorwatch.memory.history.versions import saved_names
 from anchorwatch.memory.projects import Project
 from anchorwatch.source.errors import StoreError
-from anchorwatch.source.files import to_utf8
 from anchorwatch.source.globs import Scope
 from anchorwatch.source.symbols import Symbol, answers_to, find_symbol, symbols_in
 from anchorwatch.source.syntax import SourceFile
@@ -69,6 +68,7 @@ class _File:
             path: until for (path, _), until in file_trail(project.checkout, source).places.items()
         }
         self._called: dict[str, list[Symbol]] = {}
+        self._trails: dict[Symbol, Trail] = {}
         self._fingerprints: dict[Symbol, str] = {}
 
     @cached_property
@@ -76,10 +76,10 @@ class _File:
         return symbols_in(self.source)
 
     def having(self, names: set[str]) -> set[str]:
-        """Those of the names that the file may define."""
+        """Those of the names that the file defines."""
         if len(names) > _FEW_NAMES:
             return names & {own_name(symbol.qualified_name) for symbol in self.symbols}
-        return {name for name in names if to_utf8(name) in self.source.data}
+        return set(filter(self.called, names))
 
     def called(self, name: str) -> list[Symbol]:
         if name not in self._called:
@@ -122,7 +122,7 @@ class _File:
             return None
         scope = Scope([glob])
         for symbol in self.called(own_name(name)):
-            stops = symbol_trail(checkout, self.source, symbol.qualified_name).places
+            stops = self._trail(symbol).places
             if any(scope.matches(path) and answers_to(was, name) for path, was in stops):
                 return self._on(symbol, caveat, place, True)
             recorded = caveat.code.get(place, "").split()
@@ -151,6 +151,12 @@ class _File:
         changed = bool(recorded) and self._fingerprint(symbol) not in recorded
         line = self.source.line_of(symbol.name_start)
         return PlacedCaveat(caveat, place, symbol, line, changed, followed)
+
+    def _trail(self, symbol: Symbol) -> Trail:
+        if symbol not in self._trails:
+            name = symbol.qualified_name
+            self._trails[symbol] = symbol_trail(self.project.checkout, self.source, name)
+        return self._trails[symbol]
 
     def _fingerprint(self, symbol: Symbol) -> str:
         if symbol not in self._fingerprints:

@@ -5,23 +5,14 @@ The stop hook writes here, so the SQL is plain: building it would take half of a
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from anchorwatch.memory.projects import Project
-from anchorwatch.memory.store.connection import connect, select_rows
+from anchorwatch.memory.store.connection import connect
 from anchorwatch.memory.store.database import writing
 from anchorwatch.memory.store.redaction import redact, redact_values
 from anchorwatch.source.files import to_utf8
 
 EXCERPT_CHARACTERS = 400
-
-
-@dataclass(frozen=True, slots=True)
-class RecentEdit:
-    path: str
-    time: float
-    agent: str
-    session: str
 
 
 def record_edit(
@@ -67,13 +58,3 @@ def is_recorded(project_id: int, path: str, key: str) -> bool:
     """Call it inside `writing()`."""
     query = "SELECT 1 FROM edit WHERE project_id = ? AND path = ? AND key = ?"
     return bool(connect().execute(query, (project_id, path, key)).get)
-
-
-def recent_edits(project: Project, limit: int = 20, since: float = 0) -> list[RecentEdit]:
-    """The project's latest edits, newest first. A file may appear several times."""
-    rows = select_rows(
-        "SELECT path, time, agent, session FROM edit WHERE project_id = ? AND time >= ?"
-        " ORDER BY time DESC, id DESC LIMIT ?",
-        (project.id, since, limit),
-    )
-    return [RecentEdit(*row) for row in rows]

@@ -1,6 +1,6 @@
 import json
 
-from anchorwatch.memory.history.edits import recent_edits, record_edit
+from anchorwatch.memory.history.edits import record_edit
 from anchorwatch.memory.store.connection import select_rows
 
 AUTH = """
@@ -29,11 +29,7 @@ def placed(repo, **edit):
 
 def test_recording_twice_adds_nothing(repo):
     assert [record(repo), record(repo), record(repo, path="b.py", time=2)] == [True, False, True]
-    assert [edit.path for edit in recent_edits(repo.project)] == ["b.py", "auth.py"]
-
-
-def test_a_project_without_a_store_has_no_edits(repo):
-    assert recent_edits(repo.project) == []
+    assert select_rows("SELECT path FROM edit ORDER BY time") == [("auth.py",), ("b.py",)]
 
 
 def test_context_lines_do_not_count_as_touched(repo):
