@@ -59,14 +59,14 @@ def _open_quotes(data: bytes) -> int | None:
 
     The culprit is the first string to be closed by quotes that look like an opening.
     """
-    if data.count(b'"""') % 2 == 0 and data.count(b"'''") % 2 == 0:
+    if not (odd := [quotes for quotes in (b'"""', b"'''") if data.count(quotes) % 2]):
         return None
-    strings = [found for found in re.finditer(_PYTHON_TEXT, data, re.S) if found[1]]
-    if not strings or strings[-1][2] == strings[-1][1]:
-        return None
-    alike = (found for found in strings if found[2] == strings[-1][1])
-    culprits = (found for found in alike if _follows(_BEFORE_OPENING, data, found.start(2)))
-    return next(culprits, strings[-1]).start()
+    for found in re.finditer(_PYTHON_TEXT, data, re.S):
+        if found[1] in odd and (
+            found[2] != found[1] or _follows(_BEFORE_OPENING, data, found.start(2))
+        ):
+            return found.start()
+    return None
 
 
 def _follows(pattern: bytes, data: bytes, offset: int) -> bool:

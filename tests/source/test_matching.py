@@ -210,6 +210,7 @@ LATER += '\nclass A:\n    """\n    pickle\n    """\n'
         ("a.py", "def f():  # a\n    r'''Load.\n\n    Not with pickle, as\n    import «pickle»\n"),
         ("a.py", '# A licence\n"""No pickle here\nimport «pickle»' + LATER),
         ("a.py", f'"""Args:\n"""{LATER}def h():\n    """pickle\n    «pickle».a(){LATER}'),
+        ("a.py", 'def f():\n    """pickle\ndef g():\n    """It\'s pickle."""\n    «pickle».a(\n'),
         ("a.py", 'text = """\n«pickle»' + LATER),
         ("a.js", "/* Avoids pickle\nconst a = «pickle»(); // pickle\n"),
         ("a.ts", "/* a */ f(«pickle»);\n/**\n * Not pickle(x);\n * pickle\nlet a = «pickle»;"),
