@@ -65,13 +65,8 @@ def _anchors(records: list[bytes]) -> list[Anchor]:
 
 
 def _load(project: Project) -> list[bytes]:
-    name, store_error = f"shortlist-{crc32(os.fsencode(project.root)):08x}", None
-    try:
-        stamp = _stamp(project)
-    except StoreError as error:
-        stamp, store_error = None, error
-    except (OSError, BadInput):
-        stamp = None  # Reading the rulebook reports the file.
+    name = f"shortlist-{crc32(os.fsencode(project.root)):08x}"
+    stamp, store_error = _stamp(project)
     if stamp == 0:
         return [b"[0, [], false]", b"", b"", b""]
     cached = read_cached_bytes(name).split(b"\n")
@@ -82,26 +77,28 @@ def _load(project: Project) -> list[bytes]:
 
     rulebook = load_rulebook(project, store_error)
     indexed = _indexed(rulebook, stamp)
-    if stamp and not rulebook.store_error and stamp == _stamp(project):
+    if stamp and not rulebook.store_error and stamp == _stamp(project)[0]:
         write_cached_bytes(name, b"\n".join([*indexed, b""]))
     return indexed
 
 
-def _stamp(project: Project) -> int:
-    """A checksum of all that `load_rulebook` reads; 0 when there is nothing."""
+def _stamp(project: Project) -> tuple[int | None, StoreError | None]:
+    """A checksum of all that `load_rulebook` reads: 0 for nothing, None if it cannot be read."""
     folder = project.checkout.absolute(SHARED_FOLDER)
-    files = _files(folder, ("anchors.yaml", "anchors.yml"))
-    files += _files(f"{folder}/resolutions", (".supersede.json", ".reopen.json"))
-    sources = [source for (source,) in select_rows(_STORED_SOURCES, (project.id,)) if source]
-    for file in files:
-        sources += [os.fsencode(os.path.realpath(file)), read_source(file) or b""]
-    if not sources:
-        return 0
+    try:
+        sources = [source for (source,) in select_rows(_STORED_SOURCES, (project.id,)) if source]
+        files = _files(folder, ("anchors.yaml", "anchors.yml"))
+        for file in files + _files(f"{folder}/resolutions", (".supersede.json", ".reopen.json")):
+            sources += [os.fsencode(os.path.realpath(file)), read_source(file) or b""]
+    except StoreError as error:
+        return None, error
+    except (OSError, BadInput):
+        return None, None  # Reading the rulebook reports the file.
     checksum = 0
     for source in sources:
         checksum = crc32(source, checksum)
     # Another release may read the same files differently.
-    return os.stat(__file__).st_mtime_ns << 32 | checksum
+    return (os.stat(__file__).st_mtime_ns << 32 | checksum if sources else 0), None
 
 
 def _files(folder: str, endings: tuple[str, ...]) -> list[str]:
