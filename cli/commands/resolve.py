@@ -10,7 +10,7 @@ from anchorwatch.memory.actors import current_actor
 
 @click.command("resolve")
 @click.argument("anchor_id")
-@click.argument("action", type=click.Choice(ACTIONS))
+@click.argument("action", type=click.Choice(ACTIONS), metavar="ACTION")
 @click.option("--rationale", "--why", default="", help="The reason, for the log.")
 @click.option("--finding", default="", help="A path, path:line or id. By default, all.")
 @click.option("--review-after", "--until", default="", metavar="DATE", help="For acknowledge.")
@@ -19,7 +19,7 @@ from anchorwatch.memory.actors import current_actor
 def command(anchor_id: str, action: str, as_json: bool, **details: str) -> None:
     """Fix, supersede, acknowledge, dismiss, harden, soften or reopen an anchor.
 
-    `fix` rechecks the code, and exits with 1 while drift remains.
+    ACTION is one of those words. `fix` rechecks the code, and exits with 1 while drift remains.
     """
     from anchorwatch.drift.resolving.actions import Request, resolve
 
@@ -28,8 +28,7 @@ def command(anchor_id: str, action: str, as_json: bool, **details: str) -> None:
         print_json(resolved)
     else:
         click.echo(styled(resolved.message))
-        click.echo(
-            f"{BADGES.get(resolved.state, '')} {styled(anchor_id)}: {resolved.state}".strip()
-        )
+        if resolved.state in BADGES:
+            click.echo(f"{BADGES[resolved.state]} {styled(anchor_id)}: {resolved.state}")
         print_lines(finding_lines(resolved.findings, resolved.finding_count, indent="   "))
     sys.exit(1 if action == "fix" and resolved.state == "drift" else 0)

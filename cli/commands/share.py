@@ -1,7 +1,7 @@
 import click
 
 from anchorwatch.cli.output import current_project, json_option, print_json, styled
-from anchorwatch.source.errors import BadInput
+from anchorwatch.source.errors import BadInput, NotFound
 
 
 @click.command("share")
@@ -16,7 +16,10 @@ def command(anchor_ids: tuple[str, ...], caveats: tuple[int, ...], as_json: bool
     if not anchor_ids and not caveats:
         raise BadInput("Name an anchor, or --caveat ID.", "`anchorwatch anchors` lists them.")
     project = current_project()
-    shared = {name: share(project, name) for name in anchor_ids}
+    try:
+        shared = {name: share(project, name) for name in anchor_ids}
+    except NotFound as error:
+        raise NotFound(str(error), "For a caveat, use --caveat ID.") from error
     shared |= {f"caveat {number}": share_caveat(project, number) for number in caveats}
     if as_json:
         print_json({"shared": shared})

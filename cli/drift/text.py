@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from anchorwatch.drift.authoring.drafts import Declared
     from anchorwatch.drift.standing.status import ShownFinding
 
+_MANY = 50  # a plain word such as `requests` also matches in strings
 BADGES = {"drift": "🔴", "review": "🟡", "held": "⚪", "aligned": "🔵", "unchecked": "··"}
 
 
@@ -36,12 +37,17 @@ def print_lines(lines: Iterable[str]) -> None:
 def print_declared(declared: Declared) -> None:
     click.echo(f"Declared {styled(declared.anchor_id, bold=True)} ({declared.gate}).")
     print_flagged(declared)
+    if declared.finding_count:
+        name = styled(declared.anchor_id)
+        click.echo(f"To hold these for now: `anchorwatch resolve {name} acknowledge`.")
 
 
 def print_flagged(declared: Declared) -> None:
     count = declared.finding_count
     click.echo(f"It flags {plural(count, 'place')} today:" if count else "It flags nothing today.")
     print_lines(finding_lines(declared.findings, count))
+    if count > _MANY:
+        click.echo("If that is too much, narrow it: --affects, a longer --signal, or --pattern.")
     for warning in declared.warnings:
         click.echo(styled(f"Warning: {warning}", fg="yellow"))
 

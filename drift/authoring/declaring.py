@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
-from anchorwatch.drift.anchors import Anchor
+from anchorwatch.drift.anchors import ANCHORS_FILE, Anchor
 from anchorwatch.drift.authoring.drafts import Declared, draft_anchor, flagged_today
 from anchorwatch.drift.authoring.examples import example_failures
 from anchorwatch.drift.authoring.fields import name_from
@@ -59,8 +59,12 @@ def _free_name(name: str, rulebook: Rulebook, fields: Mapping[str, Any]) -> str:
     if name not in taken:
         return name
     if fields.get("name"):
-        raise BadInput(
-            f"An anchor is already named {name}.",
-            "Declare this one under another name, then supersede the old one with it.",
-        )
+        remedy = "Declare this one under another name"
+        if (holder := rulebook.get(name)) in rulebook.retired:
+            remedy += ": a superseded anchor keeps its own."
+        elif holder.is_shared:
+            remedy = f"To change it, edit {ANCHORS_FILE} at line {holder.line}."
+        else:
+            remedy += f", then run `anchorwatch resolve {name} supersede --by NEW`."
+        raise BadInput(f"An anchor is already named {name}.", remedy)
     return next(numbered for n in count(2) if (numbered := f"{name}-{n}") not in taken)

@@ -13,10 +13,10 @@ _NOUN = r"(?: (?:library|module|package|function|command|flag))?"
 _FILLER = r"(?:(?:the|a|an|any|raw|bare|plain|using|calling|importing|running) )*"
 _QUOTED = rf"(?P<banned>{_CODE}(?:{_NOUN}(?:{_OR}|/)(?:the )?{_CODE})*)"
 # Without backticks, a word is taken for a name when it ends its clause and is not shaped like an
-# ordinary noun: "lodash", and not "mocks" or "inheritance".
+# ordinary noun: "lodash", and not "mocks", "inheritance", "re-exporting" or "ORM".
 _NAME = (
-    r"(?:requests|axios|pandas|redis|express|postgres|[\w@]+(?:[./-]\w+)+"
-    r"|(?!(?:it|them|this|that|one|here|more)\b)\w+(?<!s)(?<!ing|ion|nce|ity))(?:\(\))?"
+    r"(?:requests|axios|pandas|redis|express|postgres|[\w@]+(?:[./-]\w+)+(?<!ing|ion|nce|ity)"
+    r"|(?!(?:it|them|this|that|one|here|more|(?-i:[A-Z]+))\b)\w+(?<!s)(?<!ing|ion|nce|ity))(?:\(\))?"
 )
 _CLAUSE_END = r"(?= *(?:[;,:(—–]|[.!](?: |$)|- |$)| (?:for|in|anywhere|directly)\b)"
 _BARE = rf"(?P<banned>{_NAME}(?: or {_NAME})*){_NOUN}{_CLAUSE_END}"
@@ -51,6 +51,9 @@ _BAN_HEADING = re.compile(rf"\W*(?:{_BANNED}|(?:do not|don't|never) use|avoid)\b
 _LISTED = re.compile(rf"(?:❌ )?{_QUOTED}")
 _PREFERRED = re.compile(rf"(?:(?:\buse|\bprefer|` with) {_FILLER}|ではなく *)({_CODE})", re.I)
 _PLACE = re.compile(r"\b(except in|outside(?: of)?|in|under|inside) `([^` ]*[/*][^` ]*)`", re.I)
+_PLACEHOLDERS = r"""\((?:\.\.\.|…|[a-z_, ]*)\);?$|(?: <[\w -]+>| ["']?(?:\.\.\.|…)["']?)+$"""
+# "A bare `except`" bans one form of the keyword. Few such forms can be written as a term.
+_BARE_KEYWORDS = {"except": "except:", "catch": "", "rescue": "", "raise": "", "return": ""}
 _LAPSED = re.compile(r"^\W*status\W+(?:superseded|rejected|deprecated|proposed|draft)", re.I | re.M)
 _FRONT_MATTER_GLOBS = re.compile(r"^(?:globs|applyTo|paths):(.*(?:\n *- .*)*)", re.MULTILINE)
 
@@ -83,12 +86,18 @@ def _draft(sentence: str, matches: list[re.Match[str]], scope: list[str]) -> dic
     # "Never call `save` without…" is about how, and a term cannot tell.
     spans = [m["banned"] for m in matches if not _CONDITION.match(m.string, m.end())]
     written = [code for span in spans for code in re.findall(_CODE, span) or span.split(" or ")]
-    terms = [term for term in dict.fromkeys(map(_term, written)) if term]
+    named = [_term(code, sentence) for code in written]
+    preferred = [t for code in _PREFERRED.findall(sentence) if (t := _term(code)) not in named]
+    # A term that the advised form has too would flag those who follow the advice.
+    terms = [
+        term
+        for term in dict.fromkeys(named)
+        if term and not any(re.search(rf"(?<!\w){re.escape(term)}(?!\w)", t) for t in preferred)
+    ]
     if not terms:
         return None
     draft: dict[str, Any] = {"statement": sentence, "kind": "prohibition"}
     draft["violation_signal"] = terms
-    preferred = [t for code in _PREFERRED.findall(sentence) if (t := _term(code)) not in terms]
     # A replacement is pasted over the term, so one name must swap for one.
     if len(terms) == len(preferred) == 1 and re.fullmatch(r"[\w.@/-]+", preferred[0]):
         draft["replacement"] = preferred[0]
@@ -140,6 +149,9 @@ def _affects(path: str, text: str) -> list[str]:
     return [word for word in words if word != "-"]
 
 
-def _term(code: str) -> str:
+def _term(code: str, sentence: str = "") -> str:
     """`eval()` and `eval(text)` ban `eval`, and `git add <file>` bans `git add`."""
-    return re.sub(r"\((?:\.\.\.|…|[a-z_, ]*)\);?$|(?: <[\w -]+>| \.\.\.)+$", "", code.strip("` "))
+    term = re.sub(_PLACEHOLDERS, "", code.strip("` "))
+    if term in _BARE_KEYWORDS and f"bare {code}" in sentence.lower():
+        return _BARE_KEYWORDS[term]
+    return term

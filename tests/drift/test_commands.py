@@ -94,6 +94,14 @@ def test_try_does_not_blame_the_oldest_commit_of_a_shallow_clone(repo, tmp_path)
         ("Do not use the `requests` library or `urllib`.", ["requests", "urllib"]),
         ("Forbidden: `eval`, `__import__`", ["eval", "__import__"]),
         ("## Banned libraries\n\n- `moment` (use `dayjs`)\n\n## Others\n- `zod`", ["moment"]),
+        ("Never use bare `except` - name the exception", ["except:"]),
+        ("Never use bare `fetch`.", ["fetch"]),
+        ('Never pass `--password "..."`', ["--password"]),
+        ("Never use a bare `rescue`.", None),
+        ('Prefer `gh ... --body-file a.md` over `--body "..."`.', None),
+        ("Use `uv run pytest` instead of `pytest`.", None),
+        ("Prefer importing from the submodule over re-exporting", None),
+        ("Use markdown, not RST.", None),
         ("Do not use inheritance. Never use mocks in tests.", None),
         ("Never call `save()` without `validate()`.", None),
         ("If you don't use `uv`, install with `pip`.", None),
@@ -170,3 +178,11 @@ def test_what_cannot_be_checked_is_said(repo):
     assert "repository of its own" in repo.run("check", ".", "inner", status=2).stderr
     repo.write({".anchorwatch/anchors.yaml": "["})
     assert "not valid YAML" in repo.run("status", status=2).stderr
+
+
+def test_a_taken_name_says_how_to_change_the_anchor(repo):
+    again = ("declare", "No pickle", "--name", "pickle", "-s", "import pickle")
+    repo.run(*again[:-1], "pickle")
+    assert "resolve pickle supersede --by NEW" in repo.run(*again, status=2).stderr
+    repo.run("share", "pickle")
+    assert "edit .anchorwatch/anchors.yaml at line 2" in repo.run(*again, status=2).stderr
