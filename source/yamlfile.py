@@ -38,6 +38,14 @@ class YamlError(AnchorwatchError):
         self.problem = problem
 
 
+class BadSyntax(YamlError):
+    """Unlike a limit or a merge conflict, this may lie in one entry alone."""
+
+
+class UnknownAlias(YamlError):
+    """As in an unquoted `*.py`."""
+
+
 def load_yaml(path: str, data: bytes) -> tuple[Any, list[Problem]]:
     """The document and its lesser mistakes. Raises YamlError when it cannot be read at all."""
     if len(data) > MAX_YAML_BYTES:
@@ -52,22 +60,22 @@ def load_yaml(path: str, data: bytes) -> tuple[Any, list[Problem]]:
         for event in yaml.parse(text, yaml.CSafeLoader):
             builder.take(event)
     except yaml.YAMLError as error:
-        raise YamlError(_describe(path, text, error)) from None
+        raise _explained(path, text, error) from None
     return (builder.documents or [None])[0], builder.problems
 
 
-def _describe(path: str, text: str, error: yaml.YAMLError) -> Problem:
+def _explained(path: str, text: str, error: yaml.YAMLError) -> YamlError:
     if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
-        return Problem(path, 0, f"This is not valid YAML: {str(error).splitlines()[0]}.")
+        return BadSyntax(Problem(path, 0, f"This is not valid YAML: {str(error).splitlines()[0]}."))
     index = error.problem_mark.line
     if "nesting depth" in str(error.problem):  # libyaml's own limit, met while it looks ahead
-        return Problem(path, index + 1, _TOO_DEEP)
+        return YamlError(Problem(path, index + 1, _TOO_DEEP))
     line = "".join(text.split("\n")[index : index + 1])
     if "\t" in line:
         remedy = "Indent with spaces, not tabs."
     else:
         remedy = "Check the indentation, and quote text that starts with * or ! or contains ': '."
-    return Problem(path, index + 1, f"This is not valid YAML: {error.problem}. {remedy}")
+    return BadSyntax(Problem(path, index + 1, f"This is not valid YAML: {error.problem}. {remedy}"))
 
 
 class _Builder:
@@ -93,7 +101,8 @@ class _Builder:
             self._add(value, line, size)
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                self._refuse(line, f"*{event.anchor} names no anchor. Quote it if it is text.")
+                message = f"*{event.anchor} names no anchor. Quote it if it is text."
+                raise UnknownAlias(Problem(self.path, line, message))
             value, size = self.anchors[event.anchor]
             self._add(value, line, size)
         elif isinstance(event, yaml.CollectionStartEvent):

@@ -7,7 +7,7 @@ from typing import Any
 
 from anchorwatch.source.errors import Problem
 from anchorwatch.source.files import to_text, to_utf8
-from anchorwatch.source.yamlfile import YamlError, load_yaml
+from anchorwatch.source.yamlfile import BadSyntax, UnknownAlias, YamlError, load_yaml
 
 MAX_BAD_ALIASES = 5  # each costs a parse of the whole file
 _ITEM = re.compile(r"( *)-(?:\s|$)")
@@ -17,9 +17,7 @@ def load_what_parses(path: str, data: bytes) -> tuple[Any, list[Problem]]:
     """Like `load_yaml`. A file that is refused for its size or for a conflict is still refused."""
     try:
         return load_yaml(path, data)
-    except YamlError as error:
-        if not (_is_syntax(error) or _is_alias(error)):
-            raise
+    except (BadSyntax, UnknownAlias) as error:
         first_error = error
     lines = to_text(data).split("\n")
     starts = _entry_starts(lines)
@@ -36,17 +34,18 @@ def load_what_parses(path: str, data: bytes) -> tuple[Any, list[Problem]]:
         entry = "\n".join(lines[start:end]).rstrip()
         try:
             load_yaml(path, to_utf8(entry))
-        except YamlError as error:
-            if _is_syntax(error):
-                line = min(max(error.problem.line, 1), entry.count("\n") + 1)
-                leave_out(start + line, error.problem.message)
+        except BadSyntax as error:
+            line = min(max(error.problem.line, 1), entry.count("\n") + 1)
+            leave_out(start + line, error.problem.message)
+        except YamlError:
+            continue  # its aliases may be defined in another entry
     for _ in range(MAX_BAD_ALIASES):
         try:
             document, lesser = load_yaml(path, to_utf8("\n".join(lines)))
-        except YamlError as error:
-            if not _is_alias(error):
-                break
+        except UnknownAlias as error:
             leave_out(error.problem.line, error.problem.message)
+        except YamlError:
+            break
         else:
             if document:
                 return document, problems + lesser
@@ -67,11 +66,3 @@ def _entry_starts(lines: list[str]) -> list[int]:
             starts.add(index)
             item_indent = None
     return sorted(starts)
-
-
-def _is_syntax(error: YamlError) -> bool:
-    return error.problem.message.startswith("This is not valid YAML")
-
-
-def _is_alias(error: YamlError) -> bool:
-    return "names no anchor" in error.problem.message
