@@ -90,11 +90,16 @@ class Finding:
         """The offending line, cut short if long, and where the match starts and ends in it."""
         if self.is_missing_file:
             return "the file does not exist", 0, 0
-        low = max(self.start - _EXCERPT_BYTES, 0)
+        low, high = max(self.start - _EXCERPT_BYTES, 0), self.start + _EXCERPT_BYTES
         head = source.data[low : self.start].rpartition(b"\n")[2].decode(errors="replace")
-        tail = b"".join(source.data[self.start : self.start + _EXCERPT_BYTES].splitlines()[:1])
+        tail = b"".join(source.data[self.start : high].splitlines()[:1])
         matched = tail[: self.end - self.start].decode(errors="replace")
-        return head + tail.decode(errors="replace"), len(head), len(head + matched)
+        if low and source.data.find(b"\n", low - 1, self.start) < 0:
+            head = "…" + head.lstrip("\ufffd")
+        rest = tail.decode(errors="replace")
+        if len(tail) == _EXCERPT_BYTES and source.data[high : high + 1] not in b"\r\n":
+            rest = rest.rstrip("\ufffd") + "…"
+        return head + rest, len(head), len(head + matched)
 
     def __repr__(self) -> str:
         return f"Finding({self.anchor.name} {self.path}:{self.line}:{self.column} {self.state})"

@@ -18,6 +18,7 @@ from anchorwatch.lsp.transport import Protocol, read_messages
 if TYPE_CHECKING:
     from anchorwatch.lsp.session import Session
 
+VERSION = "0.1.0"  # reading it from the package would delay the handshake; a test compares them
 FIX_ALL_KIND = "source.fixAll.anchorwatch"
 # Each handler is `module:function`, and takes the session and the message's parameters.
 _NOTIFICATIONS = {
@@ -72,7 +73,7 @@ class Server(LanguageServer):
     client: Client
 
     def __init__(self) -> None:
-        super().__init__("anchorwatch", "0.1.0", protocol_cls=Protocol)
+        super().__init__("anchorwatch", VERSION, protocol_cls=Protocol)
         self.feature(types.INITIALIZE)(lambda params: self._initialize(params))
         self.feature(types.EXIT)(lambda _: self.end())
         self.feature(types.SHUTDOWN)(lambda _: self._shut_down())

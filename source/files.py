@@ -62,6 +62,15 @@ def read_source(path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
         os.close(descriptor)
 
 
+def file_stamp(path: str) -> tuple[int, ...]:
+    """It differs once the file has changed, and is empty while there is none."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return ()
+    return status.st_ino, status.st_ctime_ns, status.st_size
+
+
 def write_source(path: str, data: bytes) -> None:
     """Write back what `read_source` gave, in the encoding that the file has now."""
     with open(path, "rb") as file:

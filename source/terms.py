@@ -66,6 +66,11 @@ def words_in(data: bytes) -> list[bytes]:
     return words
 
 
+def is_unspaced(character: str) -> bool:
+    """Whether its script is written without breaks between words."""
+    return character >= "\u0e00" and any(a <= ord(character) <= b for a, b in _UNSPACED_SCRIPTS)
+
+
 def _spans(text: bytes, term: str) -> Iterator[tuple[int, int]]:
     first, *rest = _lower(term.encode(errors="replace")).split()
     term = term.strip()
@@ -109,8 +114,7 @@ def _joins(character: str) -> bool:
     """Whether the character is part of a word, in a script that puts breaks between words."""
     if character.isascii():
         return character.isalnum() or character == "_"
-    code = ord(character)
-    return character.isalnum() and not any(low <= code <= high for low, high in _UNSPACED_SCRIPTS)
+    return character.isalnum() and not is_unspaced(character)
 
 
 def _lower(data: bytes) -> bytes:

@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
+from anchorwatch.lsp.server import VERSION
 from support import CHECKOUT, EXECUTABLE
 from support.sources import DOWNLOAD_ENVIRONMENT
 
@@ -35,3 +37,7 @@ def test_the_demo_runs_when_installed_outside_the_checkout(tmp_path, source):
     install = ["--python", "venv/bin/python", "install", "-q", "--no-compile", requirement]
     run(sys.executable, "-m", "pip", *install, "-c", CHECKOUT / "constraints.txt")
     assert_demo_runs(tmp_path / "venv/bin/anchorwatch", tmp_path)
+
+
+def test_the_language_server_gives_the_packages_version():
+    assert version("anchorwatch") == VERSION

@@ -1,17 +1,18 @@
 """Which brain each project uses. Only `connect` decides that: no file in a repository can."""
 
-import ipaddress
 import re
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING
 
-from anchorwatch.agents.team.client import Brain
 from anchorwatch.agents.team.secret_files import editing_records, read_records
 from anchorwatch.memory.home import home_path
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.connection import select_rows
 from anchorwatch.memory.store.database import writing
 from anchorwatch.source.errors import BadInput, NotFound
+
+if TYPE_CHECKING:
+    from anchorwatch.agents.team.client import Brain
 
 _EVERY_PROJECT = "*"
 _SHAPE = {"url": str, "token": str, "project": str, "actor": str, "read_only": bool}
@@ -30,7 +31,7 @@ def connect_brain(project: Project | None, url: str, token: str) -> Connection:
     """Try the token, and keep it if it works. With no project, it is for all that have no other."""
     if not re.fullmatch(r"[!-~]{1,500}", token):
         raise BadInput("That is not a token.", "Give the line that `token create` printed.")
-    found = Brain(url, token).get("whoami", _CONNECT_SECONDS).answer(actor=str, read_only=bool)
+    found = _brain(url, token).get("whoami", _CONNECT_SECONDS).answer(actor=str, read_only=bool)
     if project:
         with writing():
             project.register()
@@ -55,42 +56,22 @@ def list_connections() -> list[Connection]:
     return [Connection(**{k: v for k, v in one.items() if k != "token"}) for one in records]
 
 
-def brain_of(project: Project, actor: str) -> Brain | None:
+def brain_of(project: Project, actor: str) -> "Brain | None":
     records = read_records(_path(), _SHAPE)
     record = (records.get(_key(project)) or records.get(_EVERY_PROJECT)) if records else None
-    return Brain(record["url"], record["token"], actor.partition("/")[2]) if record else None
+    return _brain(record["url"], record["token"], actor.partition("/")[2]) if record else None
 
 
-def required_brain(project: Project, actor: str) -> Brain:
+def required_brain(project: Project, actor: str) -> "Brain":
     if brain := brain_of(project, actor):
         return brain
     raise NotFound(f"{project.name} has no team brain.", "Run `anchorwatch connect URL`.")
 
 
-def checked_url(text: str, allow_http: bool = False) -> str:
-    """The brain's base URL. No error repeats the text, since it may hold a token."""
-    hint = "Give one such as https://brain.example.com, with no token, user or query in it."
-    try:
-        url = urlsplit(text.strip())
-        is_plain = re.fullmatch(r"[!-~]+", text.strip()) and not set("@?#") & set(text)
-        if not (is_plain and url.scheme in ("http", "https") and url.hostname and url.port != 0):
-            raise ValueError
-    except ValueError:
-        raise BadInput("That is not a brain's URL.", hint) from None
-    if url.scheme == "http" and not (allow_http or _is_loopback(url.hostname)):
-        raise BadInput(
-            f"Plain HTTP would show the token to the network on the way to {url.hostname}.",
-            "Use https, or add --allow-http on a network that is encrypted already.",
-        )
-    path = url.path.rstrip("/").removesuffix("/mcp").removesuffix("/v1")
-    return f"{url.scheme}://{url.netloc}{path}"
+def _brain(url: str, token: str, agent: str = "") -> "Brain":
+    from anchorwatch.agents.team.client import Brain
 
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+    return Brain(url, token, agent)
 
 
 def _key(project: Project | None) -> str:

@@ -2,9 +2,16 @@
 
 from typing import Any
 
-MARK = "team:"
+from anchorwatch.memory.memories.vocabulary import match_choice
+
+TEAM = "team"  # as a scope
+MARK = f"{TEAM}:"
 _ID_FIELDS = ("id", "memory_id", "superseded_by")
 _ID_LISTS = ("cites", "restated_by", "summarizes")
+
+
+def is_team(scope: str | None) -> bool:
+    return bool(match_choice(scope, (TEAM,)))
 
 
 def team_id(reference: object) -> int | None:

@@ -1,64 +1,19 @@
-"""`recall` and `remember` for a project that may have a team brain. The hook never calls these."""
+"""Writing a memory to a team brain."""
 
 import dataclasses
 import json
-from itertools import zip_longest
 from typing import Any
 
-from anchorwatch.agents.team.client import Brain, BrainError, Call
-from anchorwatch.agents.team.connections import brain_of, required_brain
-from anchorwatch.agents.team.ids import MARK, marked, team_id
+from anchorwatch.agents.team.asking import labelled
+from anchorwatch.agents.team.client import BrainError
+from anchorwatch.agents.team.connections import required_brain
+from anchorwatch.agents.team.ids import MARK, team_id
 from anchorwatch.memory.facts.indexing import MEMORY_REFERENCE
 from anchorwatch.memory.memories.content import content_fields, texts_in
 from anchorwatch.memory.memories.drafts import Draft, draft_row
 from anchorwatch.memory.memories.remembering import remember
-from anchorwatch.memory.memories.vocabulary import choose, match_choice
 from anchorwatch.memory.projects import Project
-from anchorwatch.memory.recall.answer import Recalled, Shown, within_budget
-from anchorwatch.memory.recall.query import MAX_LIMIT, SCOPES, Query
-from anchorwatch.memory.recall.recalling import recall
-from anchorwatch.memory.recall.standing import mark_accessed
 from anchorwatch.source.errors import BadInput, NotFound, StoreError
-
-TEAM = "team"
-_HIT_FIELDS = {"id": int, "layer": str, "content": str, "when": str, "match_reasons": list}
-
-
-def is_team(scope: str | None) -> bool:
-    return bool(match_choice(scope, (TEAM,)))
-
-
-def recall_with_team(project: Project, query: Query) -> Recalled:
-    """Local hits and the brain's take turns, since two stores' scores cannot be compared."""
-    scope = choose("scope", query.scope or "project", (*SCOPES, TEAM))
-    if scope == TEAM:
-        brain = required_brain(project, query.reader)
-        return within_budget(_hits(brain, _ask(brain, query)), query.offset, query.max_tokens)
-    is_local = scope == "global" or query.related_to is not None
-    try:
-        found = None if is_local else brain_of(project, query.reader)
-    except StoreError as error:
-        return dataclasses.replace(recall(project, query), note=str(error))
-    if found is None:
-        return recall(project, query)
-    end = query.offset + query.limit
-    leading = dataclasses.replace(query, offset=0, limit=min(end, MAX_LIMIT), max_tokens=10**9)
-    call = _ask(found, leading)
-    own = recall(project, dataclasses.replace(leading, mark_accessed=False))
-    try:
-        theirs = _hits(found, call)
-    except BrainError as error:
-        theirs = Recalled([], note=f"{error} These are local memories only.")
-    hits = [hit for pair in zip_longest(own.memories, theirs.memories) for hit in pair if hit]
-    has_more = len(hits) > end or (len(hits) == end and (own.next_offset or theirs.next_offset))
-    if theirs.next_offset and not has_more:
-        theirs.note = 'The brain has more: page through them with scope "team".'
-    note = f"{theirs.note} {own.note}".strip()
-    page = Recalled(hits[query.offset : end], end if has_more else None, note)
-    page = within_budget(page, query.offset, query.max_tokens)
-    if query.mark_accessed and (ids := [hit["id"] for hit in page.memories if "brain" not in hit]):
-        mark_accessed(ids, query.reader)
-    return page
 
 
 def remember_for_team(
@@ -83,40 +38,6 @@ def remember_for_team(
         return dataclasses.asdict(kept) | {"shared": False, "note": note}
     kept_fields = {name: answer.get(name) for name in ("memory_id", "layer", "repeat", "similar")}
     return labelled(brain, kept_fields) | {"shared": True}
-
-
-def team_episodes(project: Project, actor: str) -> tuple[list[Shown], str]:
-    """The brain's episodes for `dream`, and what to say about them."""
-    try:
-        brain = brain_of(project, actor)
-        episodes = fetch_list(brain, brain.get("episodes"), "episodes") if brain else []
-    except (BrainError, StoreError) as error:
-        return [], str(error)
-    advice = 'For an episode with a brain, remember with scope "team"; only citing it ends it.'
-    return episodes, advice if episodes else ""
-
-
-def fetch_list(brain: Brain, call: Call, name: str) -> list[Shown]:
-    return [labelled(brain, one) for one in call.answer(**{name: list})[name] if type(one) is dict]
-
-
-def labelled(brain: Brain, item: Shown) -> Shown:
-    shown: Shown = marked(item)
-    return shown | {"brain": brain.url}
-
-
-def _ask(brain: Brain, query: Query) -> Call:
-    fields = dataclasses.asdict(query) | {"scope": None, "reader": None, "max_tokens": None}
-    fields["k"], fields["from"] = fields.pop("limit"), fields.pop("actor")
-    return brain.post("recall", **fields)
-
-
-def _hits(brain: Brain, call: Call) -> Recalled:
-    answer = call.answer(recalled=list)
-    for hit in answer["recalled"]:
-        if not all(type(hit) is dict and type(hit.get(k)) is t for k, t in _HIT_FIELDS.items()):
-            raise brain.error("gave a hit that is not a memory.")
-    return Recalled(fetch_list(brain, call, "recalled"), answer.get("next_offset"))
 
 
 def _as_sent(row: dict[str, Any]) -> str:

@@ -1,7 +1,6 @@
 """The brain's bearer tokens. Only digests are kept; 256 random bits need no slow hash."""
 
 import hashlib
-import os
 import re
 import secrets
 import time
@@ -12,6 +11,7 @@ from anchorwatch.agents.team.secret_files import editing_records, read_records
 from anchorwatch.memory.home import home_path
 from anchorwatch.memory.store.redaction import redact
 from anchorwatch.source.errors import BadInput, NotFound
+from anchorwatch.source.files import file_stamp
 from anchorwatch.source.times import iso_time
 
 _PREFIX = "aw_"  # by which redaction knows a token
@@ -72,11 +72,7 @@ def find_token(secret: str) -> Token | None:
 
 def _by_digest() -> dict[str, Token]:
     """The file is looked at each time, so that a revoked token fails on its next request."""
-    try:
-        status = os.stat(_path())
-    except FileNotFoundError:
-        return {}
-    return _load(_path(), (status.st_ino, status.st_size, status.st_ctime_ns))
+    return _load(_path(), file_stamp(_path()))
 
 
 @lru_cache(maxsize=1)

@@ -22,7 +22,7 @@ def command(scope: str, actor: str | None, as_json: bool, **options: Any) -> Non
 
     given = {name: value for name, value in options.items() if value is not None}
     if scope == "team":
-        from anchorwatch.agents.team.sharing import fetch_list
+        from anchorwatch.agents.team.asking import fetch_list
 
         brain = current_brain()
         call = brain.get("facts", **given, **{"from": actor})

@@ -13,7 +13,7 @@ from anchorwatch.memory.actors import current_actor
 def command(actor: str | None, scope: str, as_json: bool) -> None:
     """Show your working memory: pins, then what you and your agents have used lately."""
     if scope == "team":
-        from anchorwatch.agents.team.sharing import fetch_list
+        from anchorwatch.agents.team.asking import fetch_list
 
         brain = current_brain()
         memories = fetch_list(brain, brain.get("hot", **{"from": actor}), "hot")

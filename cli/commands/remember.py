@@ -36,7 +36,7 @@ def command(
     **fields: Any,
 ) -> None:
     """Keep CONTENT, which is text or JSON. With -, read it from standard input."""
-    from anchorwatch.agents.team.sharing import is_team, remember_for_team
+    from anchorwatch.agents.team.ids import is_team
     from anchorwatch.memory.memories.content import with_fields
     from anchorwatch.memory.memories.drafts import Draft
     from anchorwatch.memory.memories.remembering import remember
@@ -48,6 +48,8 @@ def command(
     text = with_fields(text, affects=list(affects), supersedes_id=replaced)
     draft = Draft(text, **fields)
     if is_team(scope):
+        from anchorwatch.agents.team.sharing import remember_for_team
+
         _print_team_write(
             remember_for_team(current_project(), draft, current_actor(), force), as_json
         )

@@ -16,12 +16,12 @@ from anchorwatch.drift.standing.survey import Survey
 from anchorwatch.mapping.model import ProductMap
 from anchorwatch.mapping.territory import MAP_FILE
 from anchorwatch.memory.caveats.presence import CAVEATS_FOLDER
-from anchorwatch.memory.history.commits import file_stamp
 from anchorwatch.memory.projects import Project, locate
 from anchorwatch.memory.proposals import Proposal, open_proposals
 from anchorwatch.memory.store.connection import change_stamp
 from anchorwatch.source.checkouts import Checkout
 from anchorwatch.source.errors import StoreError
+from anchorwatch.source.files import file_stamp
 from anchorwatch.source.listing import is_ignored
 from anchorwatch.source.times import DAY
 

@@ -7,7 +7,7 @@ from zlib import adler32, crc32
 
 from anchorwatch.memory.home import read_cache, write_cache
 from anchorwatch.source.checkouts import Checkout
-from anchorwatch.source.files import read_source
+from anchorwatch.source.files import file_stamp, read_source
 from anchorwatch.source.git import GitError, git_output, git_paths, run_git
 
 MAX_COMMITS = 10_000  # of one file
@@ -44,14 +44,6 @@ def head_of(checkout: Checkout) -> Tip | None:
     shared = (f"refs/heads/{checkout.branch()}", "packed-refs", "reftable/tables.list", "shallow")
     files += [os.path.join(checkout.common_dir, name) for name in shared]
     return _resolve_head(checkout.root, files[-1], tuple(map(file_stamp, files)))
-
-
-def file_stamp(path: str) -> tuple[int, ...]:
-    try:
-        status = os.stat(path)
-    except (OSError, ValueError):
-        return ()
-    return status.st_ino, status.st_ctime_ns, status.st_size
 
 
 @lru_cache(maxsize=64)

@@ -11,7 +11,6 @@ from anchorwatch.memory.history.commits import (
     Commit,
     Tip,
     commits_of,
-    file_stamp,
     head_of,
     listed_paths,
 )
@@ -28,6 +27,7 @@ from anchorwatch.memory.history.comparing import (
 from anchorwatch.memory.history.revisions import revisions_of
 from anchorwatch.memory.history.versions import committed_source, read_versions, saved_source
 from anchorwatch.source.checkouts import Checkout
+from anchorwatch.source.files import file_stamp
 from anchorwatch.source.symbols import answers_to
 from anchorwatch.source.syntax import SourceFile
 

@@ -6,11 +6,11 @@ from functools import lru_cache
 from threading import Lock
 from zlib import crc32
 
-from anchorwatch.memory.history.commits import Tip, cache_entry, file_stamp
+from anchorwatch.memory.history.commits import Tip, cache_entry
 from anchorwatch.memory.history.comparing import own_name, with_line_feeds
 from anchorwatch.memory.home import read_cache, write_cache
 from anchorwatch.source.checkouts import Checkout
-from anchorwatch.source.files import MAX_FILE_BYTES, TooLarge, as_source, read_source
+from anchorwatch.source.files import MAX_FILE_BYTES, TooLarge, as_source, file_stamp, read_source
 from anchorwatch.source.git import GitError, stream_blobs
 from anchorwatch.source.symbols import definitions_in
 from anchorwatch.source.syntax import SourceFile

@@ -5,14 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, which are searched by pairs of characters.
-_UNSPACED = (
-    (0xE00, 0xEFF),
-    (0x1000, 0x109F),
-    (0x1780, 0x17FF),
-    (0x3040, 0xD7FF),
-    (0x20000, 0x3FFFF),
-)
+from anchorwatch.source.terms import is_unspaced
+
 # Letters, digits and all that is not ASCII. Listing those would take milliseconds to compile.
 _WORD = re.compile(r"[^\0-/:-@\[-`{-\x7f]+(?:'[a-zA-Z]{1,2}\b|\+\+(?!\w)|#(?!\w))?")
 _CASE_PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[^A-Z]+")
@@ -57,7 +51,7 @@ def _words(text: str, single_characters: bool) -> Iterator[str]:
             continue
         if "'" in word:
             word = _CONTRACTION.sub("", word).replace("'", "")
-        if word >= "\u0e00" and _is_unspaced(word[0]):
+        if is_unspaced(word[0]):  # searched by pairs of characters
             yield from (word[i : i + 2] for i in range(len(word) - 1))
             if single_characters or len(word) == 1:
                 yield from word
@@ -80,9 +74,9 @@ def _plain(text: str) -> str:
     bare = "".join(map(_plain_character, unicodedata.normalize("NFKD", text)))
     pieces, was_unspaced = [], False
     for character in unicodedata.normalize("NFC", bare):
-        is_unspaced = _is_unspaced(character)
-        pieces.append(character if is_unspaced == was_unspaced else " " + character)
-        was_unspaced = is_unspaced
+        unspaced = is_unspaced(character)
+        pieces.append(character if unspaced == was_unspaced else " " + character)
+        was_unspaced = unspaced
     return "".join(pieces) + " " * was_unspaced
 
 
@@ -96,8 +90,3 @@ def _plain_character(character: str) -> str:
     if category == "So":  # an emoji is a word by itself
         return f" {character} "
     return character if character.isascii() or category[0] in "LMN" else " "
-
-
-@cache
-def _is_unspaced(character: str) -> bool:
-    return any(low <= ord(character) <= high for low, high in _UNSPACED)

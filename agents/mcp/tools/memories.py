@@ -3,13 +3,9 @@
 from typing import Any
 
 from anchorwatch.agents.mcp.tool import Caller, Field, Tool
-from anchorwatch.agents.team.ids import team_id
-from anchorwatch.agents.team.sharing import (
-    TEAM,
-    is_team,
-    recall_with_team,
-    remember_for_team,
-)
+from anchorwatch.agents.team.ids import TEAM, is_team, team_id
+from anchorwatch.agents.team.recalling import recall_with_team
+from anchorwatch.agents.team.sharing import remember_for_team
 from anchorwatch.memory.memories.drafts import Draft
 from anchorwatch.memory.memories.editing import update_memory
 from anchorwatch.memory.memories.entities import list_entities

@@ -25,7 +25,7 @@ def flag_proposals(
 
 
 def dream(caller: Caller, domain: str = "") -> Any:
-    from anchorwatch.agents.team.sharing import team_episodes
+    from anchorwatch.agents.team.asking import team_episodes
     from anchorwatch.drift.dream import dream as gather
 
     project = caller.project()

@@ -57,6 +57,7 @@ class Brain:
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
+        server.middleware.clear()  # the SDK's tracing
         # Without sessions, no stream outlives a revoked token, and a restart costs clients nothing.
         sessions = StreamableHTTPSessionManager(
             server, json_response=True, stateless=True, max_request_body_size=MAX_BODY_BYTES

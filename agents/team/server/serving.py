@@ -64,6 +64,7 @@ def _keep_up() -> None:
     while True:
         try:
             keep_store_up(CONSOLIDATION_SECONDS, SOURCE)
+            warm_up()  # for the vectors of what was consolidated
         except Exception:  # the next round may fare better, and backups must go on
             logging.getLogger("anchorwatch").exception("Upkeep failed")
         time.sleep(_CHECK_SECONDS)
