@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 from anchorwatch.source.files import write_atomically
 
@@ -16,6 +17,15 @@ def make_private_folder(folder: str) -> None:
     if not os.path.isdir(folder):
         make_private_folder(os.path.dirname(folder))
         os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def drop_old_files(folder: str, kept_seconds: float) -> None:
+    try:
+        for file in list(os.scandir(folder)):
+            if file.stat().st_mtime < time.time() - kept_seconds:
+                os.unlink(file.path)
+    except OSError:
+        return  # There are none yet, or another process is dropping them.
 
 
 def read_cache(name: str) -> object:

@@ -9,6 +9,7 @@ from mcp.shared.exceptions import MCPError
 
 from anchorwatch.memory.answers import to_json
 from anchorwatch.memory.projects import Project
+from anchorwatch.memory.store.ids import parse_id
 from anchorwatch.source.errors import AnchorwatchError, NotFound
 
 _JSON = "application/json"
@@ -61,7 +62,7 @@ def _answer(project: Project, name: str) -> Any:
     if name in views:
         return views[name](project)
     kind, _, number = name.partition("/")
-    if kind == "memory" and number.isdecimal() and len(number) < 19:
-        return one_memory(project, int(number))
+    if kind == "memory" and (memory_id := parse_id(number)) is not None:
+        return one_memory(project, memory_id)
     known = ", ".join(_SCHEME + name for name in (*_RESOURCES, "memory/{id}"))
     raise NotFound(f"There is no resource {name[:100]!r}.", f"Use: {known}.")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from anchorwatch.memory.memories.vocabulary import match_choice
+from anchorwatch.memory.store.ids import parse_id
 
 TEAM = "team"  # as a scope
 MARK = f"{TEAM}:"
@@ -17,7 +18,7 @@ def is_team(scope: str | None) -> bool:
 def team_id(reference: object) -> int | None:
     """The brain's own number for `team:12`; None for anything else."""
     before, mark, number = str(reference).strip().partition(MARK)
-    return int(number) if mark and not before and number.isdecimal() and len(number) < 19 else None
+    return parse_id(number) if mark and not before else None
 
 
 def marked(value: Any, key: str = "") -> Any:

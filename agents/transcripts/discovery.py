@@ -7,6 +7,7 @@ import os
 import posixpath
 import re
 
+from anchorwatch.agents.folders import claude_folder, codex_folder, gemini_folder
 from anchorwatch.agents.transcripts.formats.adapter import mapping
 from anchorwatch.agents.transcripts.paths import resolve
 from anchorwatch.source.checkouts import ancestors
@@ -15,10 +16,7 @@ from anchorwatch.source.files import TooLarge, read_source, to_text
 
 def find_transcripts() -> list[str]:
     """Every past transcript, oldest first. Claude Code's subagents are read with their parent."""
-    home = os.path.expanduser("~")
-    claude = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(home, ".claude")
-    codex = os.environ.get("CODEX_HOME") or os.path.join(home, ".codex")
-    gemini = os.path.join(os.environ.get("GEMINI_CLI_HOME") or home, ".gemini")
+    claude, codex, gemini = claude_folder(), codex_folder(), gemini_folder()
     patterns = [
         (claude, "projects/*/*.jsonl"),
         (codex, "*sessions/**/rollout-*.jsonl"),
@@ -50,7 +48,7 @@ def with_the_prompts(path: str) -> str:
     return f"{session}.jsonl" if has_parent else path
 
 
-def gemini_folder(transcript: str, project_hash: str, edited: str) -> str:
+def gemini_project(transcript: str, project_hash: str, edited: str) -> str:
     """The folder of a Gemini CLI session, which its records give only as a hash."""
     chats, found, _ = resolve("", transcript).rpartition("/chats/")
     if found:

@@ -3,9 +3,7 @@
 Each event comes in a process of its own, so the conversation waits in a small private file.
 """
 
-import os
 import time
-from contextlib import suppress
 from dataclasses import replace
 
 from anchorwatch.agents.transcripts.conversation import Conversation
@@ -17,7 +15,7 @@ from anchorwatch.agents.transcripts.paths import Places
 from anchorwatch.agents.transcripts.tally import Tally
 from anchorwatch.agents.transcripts.wording import shorten
 from anchorwatch.memory.history.quotations import CONVERSATIONS, conversation_entry
-from anchorwatch.memory.home import home_path, read_cache, write_cache
+from anchorwatch.memory.home import drop_old_files, home_path, read_cache, write_cache
 from anchorwatch.memory.store.redaction import redact
 from anchorwatch.source.times import DAY
 
@@ -40,7 +38,7 @@ def capture_event(agent: str, session: str, cwd: str, event: Prompt | Reply | Ed
         if event.text and not words:
             return tally
         event.text = redact(shorten(words, _KEPT_CHARACTERS))
-        _drop_old_conversations()
+        drop_old_files(home_path("cache", CONVERSATIONS), _KEPT_SECONDS)
     conversation = _load(name, session)
     keeper = Keeper(agent, places, tally)
     saved = _saved(conversation)
@@ -69,10 +67,3 @@ def _load(name: str, session: str) -> Conversation:
         events = [_KINDS[kind](text, time=when, cwd=cwd) for kind, text, when, cwd in saved]
         setattr(conversation, field, events)
     return conversation
-
-
-def _drop_old_conversations() -> None:
-    with suppress(OSError):  # There may be none yet, and another hook may be doing the same.
-        for entry in list(os.scandir(home_path("cache", CONVERSATIONS))):
-            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                os.unlink(entry.path)

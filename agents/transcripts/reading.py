@@ -7,7 +7,7 @@ from typing import Any
 
 from anchorwatch.agents.transcripts.bookmarks import Bookmark, file_version, save_bookmark
 from anchorwatch.agents.transcripts.conversation import Conversation, Driven, Intent
-from anchorwatch.agents.transcripts.discovery import gemini_folder, subagent_transcript
+from anchorwatch.agents.transcripts.discovery import gemini_project, subagent_transcript
 from anchorwatch.agents.transcripts.events import Delegation, Edited, Event
 from anchorwatch.agents.transcripts.formats.adapter import (
     Adapter,
@@ -127,7 +127,7 @@ class Reading:
         if cwd or (self._has_guessed and not edited):
             return cwd
         self._has_guessed = True
-        return gemini_folder(self.path, self.adapter.project_hash, edited)
+        return gemini_project(self.path, self.adapter.project_hash, edited)
 
     def _save(self, version: list[int]) -> None:
         bookmark = self.bookmark

@@ -1,6 +1,5 @@
 """Where each agent keeps its settings. A new agent is a function here and a hook adapter."""
 
-import os
 import shutil
 import sys
 from collections.abc import Callable, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from anchorwatch.agents.folders import claude_folder, codex_folder, configured_folder, gemini_folder
 from anchorwatch.agents.wiring.launch import NAME, NEVER_FAILS, hook_command
 from anchorwatch.agents.wiring.parts import Hook, Hooks, Server, Skill, TomlServer
 
@@ -46,8 +46,8 @@ def all_agents() -> list[Agent]:
 
 
 def claude() -> Agent:
-    folder = _folder("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
-    state = _folder("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
+    folder = Path(claude_folder())
+    state = Path(configured_folder("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
     tools = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell"
     hooks = [
         Hook("PreToolUse", [tools, f"^mcp__.*{NAME}.*__resolve_drift$"], is_guard=True),
@@ -79,7 +79,7 @@ def plugin_hooks() -> str:
 
 
 def codex() -> Agent:
-    folder = _folder("CODEX_HOME", Path.home() / ".codex")
+    folder = Path(codex_folder())
     tools = "^(Bash|apply_patch)$"
     hooks = [
         Hook("PreToolUse", [f"{tools}|^mcp__{NAME}__resolve_drift$"], is_guard=True),
@@ -103,8 +103,8 @@ def codex() -> Agent:
 
 
 def gemini() -> Agent:
-    home = _folder("GEMINI_CLI_HOME", Path.home())
-    settings = home / ".gemini" / "settings.json"
+    folder = Path(gemini_folder())
+    settings = folder / "settings.json"
     tools = "^(run_shell_command|write_file|replace)$"
     hooks = [
         # Our own tools too: read_smart must first learn of a compression.
@@ -117,11 +117,11 @@ def gemini() -> Agent:
     return Agent(
         "gemini",
         "Gemini CLI",
-        [settings.parent, "gemini"],
+        [folder, "gemini"],
         [Server(settings)],
         Hooks(settings, hook_command("gemini") + NEVER_FAILS, hooks, timeout_unit=1000),
         ".gemini/settings.json",
-        _skill(home / ".agents"),
+        _skill(folder.parent / ".agents"),
         lambda cwd, path, text: _call(
             "BeforeTool", cwd, "write_file", file_path=path, content=text
         ),
@@ -196,11 +196,11 @@ def windsurf() -> Agent:
 
 
 def copilot() -> Agent:
-    folder = _folder("COPILOT_HOME", Path.home() / ".copilot")
+    folder = Path(configured_folder("COPILOT_HOME", "~/.copilot"))
     if sys.platform == "darwin":
         vscode = Path.home() / "Library" / "Application Support" / "Code" / "User"
     else:
-        vscode = _folder("XDG_CONFIG_HOME", Path.home() / ".config") / "Code" / "User"
+        vscode = Path(configured_folder("XDG_CONFIG_HOME", "~/.config"), "Code", "User")
     servers = [Server(folder / "mcp-config.json", defaults={"tools": ["*"]})]
     if vscode.is_dir():
         servers.append(Server(vscode / "mcp.json", "servers", {"type": "stdio"}))
@@ -229,10 +229,6 @@ def copilot() -> Agent:
             "PreToolUse", cwd, "create_file", filePath=path, content=text
         ),
     )
-
-
-def _folder(variable: str, default: Path) -> Path:
-    return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
 def _skill(folder: Path) -> Skill:

@@ -1,8 +1,8 @@
 import click
 
-from anchorwatch.cli.memories import print_recalled
 from anchorwatch.cli.output import current_project, json_option
 from anchorwatch.cli.team import MEMORY_ID, TeamId
+from anchorwatch.cli.views.memories import print_recalled
 from anchorwatch.memory.actors import current_actor
 
 

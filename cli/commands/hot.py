@@ -1,8 +1,8 @@
 import click
 
-from anchorwatch.cli.memories import print_memories
 from anchorwatch.cli.output import current_project, json_option, print_json
 from anchorwatch.cli.team import current_brain
+from anchorwatch.cli.views.memories import print_memories
 from anchorwatch.memory.actors import current_actor
 
 

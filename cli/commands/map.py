@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from anchorwatch.cli.map_view import MapView
 from anchorwatch.cli.output import current_project, json_option, styled
+from anchorwatch.cli.views.map import MapView
 from anchorwatch.mapping import answers
 from anchorwatch.mapping.blueprint import to_mermaid
 from anchorwatch.mapping.labels import DRAFTED, LANGUAGES

@@ -2,8 +2,8 @@ from typing import Any
 
 import click
 
-from anchorwatch.cli.memories import print_recalled
 from anchorwatch.cli.output import current_project, json_option
+from anchorwatch.cli.views.memories import print_recalled
 from anchorwatch.memory.actors import current_actor
 from anchorwatch.memory.memories.vocabulary import AXES, LAYERS
 

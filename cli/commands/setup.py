@@ -1,7 +1,7 @@
 import click
 
-from anchorwatch.cli import wiring_output as output
 from anchorwatch.cli.output import current_project, json_option, print_json
+from anchorwatch.cli.views import wiring as output
 from anchorwatch.source.errors import AnchorwatchError
 
 

@@ -1,7 +1,7 @@
 import click
 
-from anchorwatch.cli import wiring_output as output
 from anchorwatch.cli.output import json_option, print_json, styled
+from anchorwatch.cli.views import wiring as output
 from anchorwatch.memory.home import home_path
 
 

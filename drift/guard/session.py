@@ -7,7 +7,7 @@ import os
 import time
 from binascii import crc32
 
-from anchorwatch.memory.home import home_path, make_private_folder
+from anchorwatch.memory.home import drop_old_files, home_path, make_private_folder
 from anchorwatch.source.files import write_atomically
 
 TYPE_CHECKING = False
@@ -100,9 +100,4 @@ def wait_for_turn(session_id: str, seconds: float) -> int | None:
 
 
 def drop_old_sessions() -> None:
-    try:
-        for file in os.scandir(home_path("sessions")):
-            if file.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                os.unlink(file.path)
-    except OSError:
-        return  # There are none yet, or another process is dropping them.
+    drop_old_files(home_path("sessions"), _KEPT_SECONDS)

@@ -18,6 +18,7 @@ from anchorwatch.memory.memories.editing import update_memory
 from anchorwatch.memory.memories.models import find_memory
 from anchorwatch.memory.projects import Project
 from anchorwatch.memory.store.database import writing
+from anchorwatch.memory.store.ids import parse_id
 from anchorwatch.source.errors import BadInput, NotFound
 from anchorwatch.source.files import read_source, write_atomically
 from anchorwatch.source.syntax import SourceFile
@@ -96,8 +97,7 @@ def _find(project: Project, caveat_id: int | str) -> tuple[Caveat, str]:
     """The caveat, and its file if it is shared. A number may come as text."""
     if isinstance(caveat_id, str) and (found := shared_caveat(project.checkout, caveat_id)):
         return found
-    is_number = str(caveat_id).isdecimal() and len(str(caveat_id)) < 19
-    if is_number and (caveat := local_caveat(project, int(caveat_id))):
+    if (number := parse_id(caveat_id)) and (caveat := local_caveat(project, number)):
         return caveat, ""
     raise NotFound(
         f"There is no caveat {caveat_id} in {project.name}.",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from anchorwatch.memory.memories.vocabulary import AXES, match_choice
+from anchorwatch.memory.store.ids import parse_id
 from anchorwatch.memory.store.redaction import redact, redact_values
 from anchorwatch.source.errors import BadInput
 
@@ -103,6 +104,6 @@ def superseded_id(fields: dict[str, Any]) -> int | None:
     value = fields.get("supersedes_id")
     if value in (None, ""):
         return None
-    if not str(value).isdecimal() or len(str(value)) > 18:
+    if (number := parse_id(value)) is None:
         raise BadInput("supersedes_id is not a memory id.", "Send the number that recall shows.")
-    return int(value)
+    return number

@@ -25,6 +25,7 @@ from anchorwatch.memory.memories.vocabulary import (
 )
 from anchorwatch.memory.projects import Project, known_projects, locate
 from anchorwatch.memory.store.database import writing
+from anchorwatch.memory.store.ids import parse_id
 from anchorwatch.memory.store.redaction import redact
 from anchorwatch.memory.transfer.importing import BATCH_ROWS
 from anchorwatch.memory.transfer.tally import Tally
@@ -177,8 +178,7 @@ class LinkseeMemories:
 
 
 def _superseded(row: Row) -> int | None:
-    older = str(content_fields(str(row["content"]).strip()).get("supersedes_id", ""))
-    return int(older) if older.isdecimal() and len(older) < 19 else None
+    return parse_id(content_fields(str(row["content"]).strip()).get("supersedes_id"))
 
 
 def _parts(content: object) -> Iterator[str]:

@@ -54,7 +54,7 @@ def test_an_inline_check_has_every_kind():
 
 
 def test_every_label_has_japanese_with_the_same_fields():
-    view = (CHECKOUT / "cli/map_view.py").read_text()
+    view = (CHECKOUT / "cli/views/map.py").read_text()
     shown = re.findall(r"""(?:say\(|_heading\(|_field\(\w+, )\s*"([^"]+)\"""", view)
     shown += [kind.claim for kind in KINDS.values()]
     assert {*shown, *REASONS.values(), *model.STATUSES, *model.STRENGTHS.values()} <= set(JAPANESE)
