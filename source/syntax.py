@@ -167,10 +167,21 @@ class SourceFile:
         if (span := unfinished_comment(self._with_line_feeds, self.language)) is None:
             return None
         start, end = span
+        if self._is_in_literal(start):
+            return None
         blank = re.sub(rb"[^\r\n]", b" ", self.data[start:end])
         rest = SourceFile(self.path, self.data[:start] + blank + self.data[end:])
         rest._mended = self._mended + 1
         return start, end, rest
+
+    def _is_in_literal(self, mark: int) -> bool:
+        """Whether the grammar reads a comment's mark as text, as in `${folder}/*` or a regex."""
+        if self.language.docstrings or self._lineages is None:
+            return False
+        leaf = self._lineages.at(mark)
+        is_token = leaf.node.is_named and not leaf.node.child_count and not leaf.node.is_error
+        may_be_comment = "comment" in leaf.type or leaf.type in self.language.opaque
+        return is_token and leaf.end > mark + 1 and not may_be_comment
 
     def _is_docstring(self, leaf: Lineage) -> bool:
         if not self.language.docstrings and not self.language.doc_opening:

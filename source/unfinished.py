@@ -49,7 +49,10 @@ def _open_comment(data: bytes, language: Language) -> int | None:
         return None
     for found in language.scanner.finditer(data):
         if found[1] and found.end() == len(data):
-            is_open = any(found[1].startswith(a) and not found[1].endswith(b) for a, b in marks)
+            # Perl's `=cut` closes whatever is open.
+            is_open = any(
+                found[1].startswith(a) and not found[1].endswith((b, b"=cut")) for a, b in marks
+            )
             return found.start() if is_open else None
     return None
 

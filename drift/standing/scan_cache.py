@@ -15,7 +15,7 @@ Signature = Sequence[int]  # when a file changed, when it was modified, and its 
 Hit = tuple[str, Sequence[int], Sequence[str]]  # a rule, and its finding's span and identity
 OUT_OF_SCOPE: Signature = ()  # of a file that no rule covers, whatever it holds
 
-_FORMAT = 2  # raise it when the checker's answers change
+_FORMAT = 3  # raise it when the checker's answers change
 _SETTLING_NS = 2 * 10**9  # a file this young could change again without changing its times
 
 

@@ -229,6 +229,20 @@ def test_a_comment_that_is_still_being_typed_ends_where_code_resumes(path, marke
 
 
 @pytest.mark.parametrize(
+    ("path", "marked"),
+    [
+        ("a.js", "f(`${a}/*`, «pickle»);\n// pickle\ng(`b`);\nlet = = 1;"),
+        ("a.ts", "let = = 1;\nf(/[?/*]/, «pickle»);\n// pickle\n"),
+        ("a.tsx", "const a = <p>a /* b {«pickle»}</p>;\nlet = = 1;"),
+        ("a.go", "package a\nvar a = f(`./*`, «pickle»)\n// pickle\nvar b = `c`\nvar = = 1"),
+        ("a.pl", "«pickle»();\n=begin comment\n\npickle();\n\n=cut"),
+    ],
+)
+def test_what_only_looks_like_an_open_comment_changes_nothing(path, marked):
+    check(path, marked)
+
+
+@pytest.mark.parametrize(
     ("path", "text"),
     [
         ("a.py", "class A:\n  def f(s):\n    return a.b(1).c('é')  # d\n\n  x = (\ndef g(:"),
