@@ -65,10 +65,13 @@ def _unreported(cwd: str, session: Session, pending: dict[str, float]) -> list[F
     known = session.data.setdefault("findings", {})
     counts: dict[str, int] = {}
     unreported = []
-    for finding in _uncommitted(project, rulebook, session, pending):
+    findings, restored = _uncommitted(project, rulebook, session, pending)
+    for finding in findings:
         key = f"{finding.anchor.name} {finding.fingerprint}"
         counts[key] = counts.get(key, 0) + 1
         touched = os.stat(project.checkout.absolute(finding.path)).st_ctime >= pending["started"]
+        # To put moved code back in its old place makes a copy of what is in the new one.
+        touched |= (finding.anchor.key, finding.fingerprint) in restored
         if counts[key] > known.get(key, 0) and touched and finding.state == "drift":
             unreported.append(finding)
     session.data["findings"] = counts
@@ -77,9 +80,10 @@ def _unreported(cwd: str, session: Session, pending: dict[str, float]) -> list[F
 
 def _uncommitted(
     project: Project, rulebook: Rulebook, session: Session, pending: dict[str, float]
-) -> list[Finding]:
+) -> tuple[list[Finding], set[tuple[str, str]]]:
+    """The findings that the last commit lacks, and the removals that may have been undone."""
     from anchorwatch.drift.additions import added_in, check_changes
-    from anchorwatch.drift.guard.moves import note_changes
+    from anchorwatch.drift.guard.moves import note_command
     from anchorwatch.drift.standing.revisions import changes_since, with_states
     from anchorwatch.source.git import git_output
 
@@ -88,7 +92,7 @@ def _uncommitted(
         git_output(root, "rev-parse", "-q", "--verify", "HEAD") if project.checkout.git_dir else ""
     )
     if not head:
-        return _all_findings(project, rulebook)
+        return _all_findings(project, rulebook), set()
     base = head
     if pending.get("commits"):  # It is compared with the commit before its own.
         before = f"--before=@{int(pending['started']) - 1} +0000"
@@ -96,15 +100,18 @@ def _uncommitted(
     changes = changes_since(root, base, rulebook, {})
     checked = check_changes(changes, rulebook)
     added = added_in(checked)
+    restored: set[tuple[str, str]] = set()
     if base == head:
-        note_changes(checked, added, project, session)
+        started = pending["started"] or float("inf")  # With no command, the agent did nothing.
+        restored = note_command(checked, head, started, rulebook, project, session)
     if not added:
-        return []
+        return [], restored
     from anchorwatch.drift.standing.survey import Survey
 
     findings = with_states(Survey(project, rulebook), changes, added)
     # Files that the command did not touch come first, so that they use up what was known.
-    return sorted(findings, key=lambda finding: os.stat(f"{root}/{finding.path}").st_ctime)
+    findings.sort(key=lambda finding: os.stat(f"{root}/{finding.path}").st_ctime)
+    return findings, restored
 
 
 def _all_findings(project: Project, rulebook: Rulebook) -> list[Finding]:

@@ -1,12 +1,13 @@
 """Telling a move that is made in two steps from a new use.
 
-For each file in which a session changes an anchor's number of findings, the fingerprints that it
-had are kept. Each later addition is set against those files as they are then, so a removal that
-the person refused counts for nothing, and one removal pays for one addition.
+For each file that a session takes a finding out of, or brings one back to, the fingerprints that
+it had are kept. Each later addition is set against those files as they are then, so a removal
+that the person refused counts for nothing, and one removal pays for one addition.
 """
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 
 from anchorwatch.drift.additions import added_in, by_anchor, check_changes
@@ -18,31 +19,61 @@ from anchorwatch.source.syntax import SourceFile
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
     from anchorwatch.drift.additions import Checked
-    from anchorwatch.drift.anchors import Anchor
     from anchorwatch.drift.findings import Finding
     from anchorwatch.drift.guard.session import Session
     from anchorwatch.drift.rulebook import Rulebook
     from anchorwatch.memory.projects import Project
 
     Versions = dict[str, tuple[list[Finding], list[Finding]]]  # by path: before and after
-    Had = dict[str, dict[str, list[str]]]  # by anchor and path: fingerprints
+    Files = dict[str, dict[str, list[str]]]  # by anchor and path: fingerprints
+    Changes = dict[tuple[str, str], tuple[list[str], list[str]]]  # the same, before and after
+
+
+class _Ledger:
+    """What a session has removed in one checkout. It writes through to `notes`."""
+
+    def __init__(self, notes: dict[str, Any], commit: str) -> None:
+        # A removal that has been committed is a fix, and to bring the code back is a new use.
+        if notes.get("commit") != commit:
+            notes.clear()
+            notes["commit"] = commit
+        self.had: Files = notes.setdefault("had", {})
+        self.removed: dict[str, list[str]] = notes.setdefault("removed", {})  # by anchor
+        # The files that differed from the commit after the last command.
+        self.seen: Files = notes.setdefault("seen", {})
+
+    def note(self, changes: Changes) -> None:
+        for (key, path), (old, new) in changes.items():
+            if len(new) < len(old):
+                lost = Counter(old) - Counter(new)
+                self.removed[key] = sorted({*self.removed.get(key, ()), *lost})
+                self.had.setdefault(key, {}).setdefault(path, old)
+        for (key, path), (old, new) in changes.items():
+            gained = Counter(new) - Counter(old)
+            if len(new) > len(old) and gained.keys() & self.removed.get(key, ()):
+                self.had[key].setdefault(path, old)
 
 
 def without_moves(
     checked: Sequence[Checked], rulebook: Rulebook, project: Project, session: Session
 ) -> list[Finding]:
     """The added findings that no earlier removal accounts for. What is removed here is noted."""
-    if added := added_in(checked):
-        had = _noted(project, session) if session.id else _had_at_last_commit(project, rulebook)
-        versions = _versions(checked)
-        moved: set[Finding] = set()
-        for key, own in by_anchor(added).items():
-            if key in had:
-                moved |= {*own} - {*_surplus(own, had[key], versions[key], project, rulebook)}
-        added = [finding for finding in added if finding not in moved]
-    note_changes(checked, added, project, session)
+    added = added_in(checked)
+    if not session.id:
+        ledger = _since_last_commit(project, rulebook) if added else _Ledger({}, "")
+        return _not_moved(added, checked, ledger, project, rulebook)
+    if not (changes := _changes(checked)):
+        return added
+    shared = session.shared_with_subagents()
+    notes = shared.data.setdefault(project.root, {})
+    if notes.get("removed") or any(len(new) < len(old) for old, new in changes.values()):
+        ledger = _Ledger(notes, _commit(project))
+        added = _not_moved(added, checked, ledger, project, rulebook)
+        ledger.note(changes)
+        shared.save()
     return added
 
 
@@ -56,76 +87,113 @@ def changed_paths(checked: Sequence[Checked]) -> set[str]:
     }
 
 
-def note_changes(
-    checked: Sequence[Checked], added: Sequence[Finding], project: Project, session: Session
-) -> None:
-    if not session.id or not (fresh := _had_before(checked, added)):
-        return
-    notes, commit = session.shared_with_subagents(), _commit(project)
-    # A removal that has been committed is a fix, and to bring the code back is a new use.
-    if notes.data.get(project.root, {}).get("commit") != commit:
-        notes.data[project.root] = {"commit": commit, "had": {}}
-    had = notes.data[project.root]["had"]
-    for key, by_path in fresh.items():
-        had[key] = by_path | had.get(key, {})
-    notes.save()
+def note_command(
+    checked: Sequence[Checked],
+    commit: str,
+    started: float,
+    rulebook: Rulebook,
+    project: Project,
+    session: Session,
+) -> set[tuple[str, str]]:
+    """Note what a command removed, given how the working tree now differs from the commit.
+
+    What was lost before it `started` is someone's fix. The result is the anchor and fingerprint
+    of each removal that the command may have undone.
+    """
+    shared, uncommitted = session.shared_with_subagents(), _changes(checked)
+    if not session.id or not (uncommitted or project.root in shared.data):
+        return set()
+    ledger = _Ledger(shared.data.setdefault(project.root, {}), commit)
+
+    def is_touched(path: str) -> bool:
+        return _changed_at(project.checkout.absolute(path)) >= started
+
+    changes = dict(uncommitted)
+    for key, files in ledger.seen.items():
+        for path, old in files.items():
+            if (key, path) in uncommitted:
+                changes[key, path] = old, uncommitted[key, path][1]
+            elif is_touched(path):  # It is gone, or has as many findings as the commit again.
+                changes[key, path] = old, _fingerprints(_on_disk(path, key, project, rulebook))
+    ledger.note({place: change for place, change in changes.items() if is_touched(place[1])})
+    ledger.seen.clear()
+    for (key, path), (_, new) in uncommitted.items():
+        ledger.seen.setdefault(key, {})[path] = new
+    shared.save()
+    return {
+        (key, fingerprint)
+        for key, files in ledger.had.items()
+        for path in filter(is_touched, files)
+        for fingerprint in set(files[path]).intersection(ledger.removed[key])
+    }
 
 
-def _noted(project: Project, session: Session) -> Had:
-    kept = session.shared_with_subagents().data.get(project.root)
-    return kept["had"] if kept and kept["commit"] == _commit(project) else {}
-
-
-def _surplus(
+def _not_moved(
     added: list[Finding],
-    had: dict[str, list[str]],
-    versions: Versions,
+    checked: Sequence[Checked],
+    ledger: _Ledger,
     project: Project,
     rulebook: Rulebook,
 ) -> list[Finding]:
+    versions = _versions(checked)
+    moved: set[Finding] = set()
+    for key, own in by_anchor(added).items():
+        if key in ledger.removed:
+            moved |= {*own} - {*_surplus(own, ledger, versions[key], project, rulebook)}
+    return [finding for finding in added if finding not in moved]
+
+
+def _surplus(
+    added: list[Finding], ledger: _Ledger, versions: Versions, project: Project, rulebook: Rulebook
+) -> list[Finding]:
     """Those of one anchor's additions by which the files would have more than they had."""
-    then = {path: _fingerprints(old) for path, (old, _) in versions.items()} | had
+    key = added[0].anchor.key
+    had, removed = ledger.had[key], set(ledger.removed[key])
+    files = {path: _fingerprints(old) for path, (old, _) in versions.items()} | had
+    then = [fingerprint for own in files.values() for fingerprint in own]
     now = [finding for _, new in versions.values() for finding in new]
     for path in had.keys() - versions.keys():
-        now += _on_disk(path, added[0].anchor, project, rulebook)
+        now += _on_disk(path, key, project, rulebook)
     excess = Counter(_fingerprints(now))
-    excess.subtract(fingerprint for own in then.values() for fingerprint in own)
-    has_grown = excess.total() > 0
+    excess.subtract(then)
+    excess.subtract(removed.difference(then))  # reworded first, and then removed
     surplus = []
     for finding in added:
-        if excess[finding.fingerprint] > 0:
+        if excess[finding.fingerprint] > 0 or finding.fingerprint not in removed:
             excess[finding.fingerprint] -= 1
             surplus.append(finding)
     # A use that was reworded has not left, so its old wording cannot come back beside it.
-    return surplus or (added if has_grown else [])
+    return surplus or (added if len(now) > len(then) else [])
 
 
-def _on_disk(path: str, anchor: Anchor, project: Project, rulebook: Rulebook) -> list[Finding]:
+def _on_disk(path: str, key: str, project: Project, rulebook: Rulebook) -> list[Finding]:
     try:
         findings = check_source(SourceFile.read(project.checkout, path), rulebook)
     except (TooLarge, OSError):
         return []
-    return [finding for finding in findings if finding.anchor is anchor]
+    return [finding for finding in findings if finding.anchor.key == key]
 
 
-def _had_before(checked: Sequence[Checked], added: Sequence[Finding]) -> Had:
-    new_uses = {(finding.anchor.key, finding.path) for finding in added}
-    had: Had = {}
-    for key, versions in _versions(checked).items():
-        for path, (old, new) in versions.items():
-            if len(old) != len(new) and (key, path) not in new_uses:
-                had.setdefault(key, {})[path] = _fingerprints(old)
-    return had
-
-
-def _had_at_last_commit(project: Project, rulebook: Rulebook) -> Had:
+def _since_last_commit(project: Project, rulebook: Rulebook) -> _Ledger:
     """With no session to go by, what the working tree has lost."""
     from anchorwatch.drift.standing.revisions import changes_since
 
-    if not (commit := _commit(project)):
-        return {}
-    checked = check_changes(changes_since(project.root, commit, rulebook, {}), rulebook)
-    return _had_before(checked, added_in(checked))
+    commit = _commit(project)
+    ledger = _Ledger({}, commit)
+    if commit:
+        changes = changes_since(project.root, commit, rulebook, {})
+        ledger.note(_changes(check_changes(changes, rulebook)))
+    return ledger
+
+
+def _changes(checked: Sequence[Checked]) -> Changes:
+    """Only where the number of findings changes."""
+    return {
+        (key, path): (_fingerprints(old), _fingerprints(new))
+        for key, versions in _versions(checked).items()
+        for path, (old, new) in versions.items()
+        if len(old) != len(new)
+    }
 
 
 def _versions(checked: Sequence[Checked]) -> dict[str, Versions]:
@@ -141,6 +209,13 @@ def _versions(checked: Sequence[Checked]) -> dict[str, Versions]:
 
 def _fingerprints(findings: list[Finding]) -> list[str]:
     return [finding.fingerprint for finding in findings]
+
+
+def _changed_at(path: str) -> float:
+    """A file that is gone has changed the folder that held it."""
+    while not os.path.lexists(path):
+        path = os.path.dirname(path)
+    return os.lstat(path).st_ctime
 
 
 def _commit(project: Project) -> str:

@@ -1,11 +1,12 @@
 """Moving an old violation passes, though it takes several actions."""
 
 import subprocess
+import time
 
 import pytest
 
 from anchorwatch.drift.guard.actions import RunCommand, WriteFile
-from anchorwatch.drift.guard.aftermath import after_command
+from anchorwatch.drift.guard.aftermath import after_command, note_starting_point
 from anchorwatch.drift.guard.session import Session
 from support.drift import ban, guard
 from support.hook_events import Events
@@ -26,6 +27,20 @@ def write(repo, request):
         if decision != "deny" and not is_refused:
             repo.write({path: text})
         return decision
+
+    return attempt
+
+
+@pytest.fixture
+def run(repo):
+    """Runs a command as an agent does, and gives what it is told afterwards."""
+    session = Session("s")
+
+    def attempt(command):
+        time.sleep(0.05)  # File times tell earlier changes from the command's own.
+        guard(repo, RunCommand(command, str(repo.root)), session=session)
+        subprocess.run(command, shell=True, cwd=repo.root, check=True)
+        return after_command(str(repo.root), session)
 
     return attempt
 
@@ -62,13 +77,46 @@ def test_a_committed_removal_is_a_fix(repo, write):
     assert write("b.py", USE) == "deny"
 
 
-def test_what_a_command_removed_may_be_added_and_what_it_renamed_may_not(repo, write):
-    def run(command):
-        session = Session("s")
-        guard(repo, RunCommand(command, str(repo.root)), session=session)
-        subprocess.run(command, shell=True, cwd=repo.root, check=True)
-        after_command(str(repo.root), session)
+def test_code_that_was_reworded_may_move(write, repo):
+    repo.write({"a.py": USE + OTHER})
+    assert [write("a.py", USE), write("a.py", "pickle.a()"), write("a.py", "")] == ["pass"] * 3
+    assert [write("b.py", "pickle.a()"), write("c.py", "pickle.a()")] == ["pass", "deny"]
+    assert [write("c.py", OTHER), write("d.py", USE)] == ["pass", "deny"]
 
+
+def test_the_persons_uncommitted_fix_pays_for_nothing(repo, write, run):
+    repo.write({"kept.py": ""})
+    note_starting_point(str(repo.root), Session("s"))
+    assert write("kept.py", OTHER) == "deny"
+    run("touch kept.py")
+    assert write("kept.py", OTHER) == "deny"
+    repo.write({"a.py": ""})
+    run("touch other")
+    assert write("a.py", USE) == "deny"
+
+
+def test_a_command_may_remove_or_rename_what_is_not_committed(repo, write, run):
+    repo.write({"new.py": "pickle.a()\npickle.b()\n"})
+    note_starting_point(str(repo.root), Session("s"))
+    assert write("new.py", "pickle.a()") == "pass"
+    run("mv new.py renamed.py")
+    assert write("b.py", "pickle.a()") == "deny"
+    run("rm renamed.py")
+    assert [write("b.py", "pickle.a()"), write("c.py", "pickle.a()")] == ["pass", "deny"]
+
+
+def test_a_command_may_take_code_out_of_a_file(repo, write, run):
+    note_starting_point(str(repo.root), Session("s"))
+    run("sed -i /pickle/d a.py")
+    assert [write("b.py", USE), write("c.py", USE)] == ["pass", "deny"]
+
+
+def test_a_command_that_turns_a_move_into_a_copy_is_reported(write, run):
+    assert [write("kept.py", ""), write("b.py", OTHER)] == ["pass", "pass"]
+    assert "b.py:1" in run("git checkout -q kept.py")
+
+
+def test_what_a_command_removed_may_be_added_and_what_it_renamed_may_not(write, run):
     run("mv kept.py renamed.py")
     assert write("b.py", OTHER) == "deny"
     run("rm renamed.py")
