@@ -84,6 +84,8 @@ async def read_messages(server: LanguageServer) -> None:
         finally:
             loop.call_soon_threadsafe(reader.feed_eof)
 
+    for stream in (0, 1):
+        os.set_blocking(stream, True)  # A launcher may hand on streams that it uses otherwise.
     server.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
     threading.Thread(target=pump, daemon=True).start()
     await run_async(threading.Event(), reader, server.protocol, logging.getLogger(__name__))

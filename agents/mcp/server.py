@@ -3,6 +3,7 @@
 import importlib
 import os
 import pkgutil
+import signal
 from collections.abc import Awaitable, Callable
 from functools import cache
 from importlib.metadata import version
@@ -23,7 +24,7 @@ from anchorwatch.agents.mcp.roots import Roots
 from anchorwatch.agents.mcp.tool import Caller, Tool
 from anchorwatch.memory.actors import current_actor
 from anchorwatch.memory.answers import to_json
-from anchorwatch.memory.store.postponing import allow_postponing
+from anchorwatch.memory.store.postponing import allow_postponing, run_postponed
 from anchorwatch.source.errors import AnchorwatchError, NotFound
 
 INSTRUCTIONS = (
@@ -71,7 +72,10 @@ def serve_stdio() -> None:
     ) -> types.CallToolResult | types.InputRequiredResult:
         client = context.session.client_params
         caller.actor = current_actor(client.client_info.name if client else "agent")
-        return await roots.refresh(context, params) or call_tool(all_tools(), caller, params)
+        if question := await roots.refresh(context, params):
+            return question
+        run_postponed()  # Of calls that arrive together, each builds on the one before.
+        return call_tool(all_tools(), caller, params)
 
     async def on_read_resource(
         context: ServerRequestContext[Any], params: types.ReadResourceRequestParams
@@ -99,9 +103,11 @@ def serve_stdio() -> None:
     server.middleware[:] = [background]  # in place of the SDK's tracing
 
     async def run() -> None:
-        async with stdio_server(Requests(), Replies()) as (incoming, outgoing):
+        async with Replies() as replies, stdio_server(Requests(), replies) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Each acknowledged write is on disk already.
     allow_postponing()
     try:
         anyio.run(run, backend_options={"loop_factory": new_loop})
