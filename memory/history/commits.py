@@ -1,6 +1,7 @@
 """The commits that changed a file, through its renames. Answers are kept on disk."""
 
 import os
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 from zlib import adler32, crc32
@@ -11,7 +12,7 @@ from anchorwatch.source.files import file_stamp, read_source
 from anchorwatch.source.git import GitError, git_output, git_paths, run_git
 
 MAX_COMMITS = 10_000  # of one file
-_CACHE_FORMAT = 2  # raise it when `Commit` changes, or `compare` gives other results
+_CACHE_FORMAT = 3  # raise it when `Commit` changes, or `compare` gives other results
 _LOG = (
     "log -z --raw --root --no-abbrev --no-renames --no-follow --date-order"
     " --no-show-signature --no-color --encoding=UTF-8 --format=%H%x00%aN%x00%at%x00%s"
@@ -49,25 +50,31 @@ def head_of(checkout: Checkout) -> Tip | None:
 @lru_cache(maxsize=64)
 def commits_of(tip: Tip, path: str) -> list[Commit]:
     """Newest first. Merges are left out: the commits that they bring in say why."""
-    entry, cut_at = cache_entry("commits", tip.root, path), sorted(tip.cut_at)
+    entry = cache_entry("commits", tip.root, path)
+    state = [*sorted(tip.cut_at), *file_stamp(os.path.join(tip.root, ".mailmap"))]
     commits: list[Commit] = []
-    if isinstance(cached := read_cache(entry), list) and cached[1] == cut_at:
-        known = list(map(Commit._make, cached[2]))
-        if cached[0] == tip.commit:
-            return known
-        if (since := _commits_since(cached[0], tip, path)) is not None:
-            commits = (since + known)[:MAX_COMMITS]
-    if commits := commits or _follow(tip, path):
-        write_cache(entry, [tip.commit, cut_at, commits])
+    # Where git fails, what it gave so far is the answer. It is not kept: later tips build on that.
+    with suppress(GitError):
+        if isinstance(cached := read_cache(entry), list) and cached[1] == state:
+            known = list(map(Commit._make, cached[2]))
+            if cached[0] == tip.commit:
+                return known
+            if (since := _commits_since(cached[0], tip, path)) is not None:
+                commits = (since + known)[:MAX_COMMITS]
+        if not commits:
+            _follow(tip, path, commits)
+        if commits:
+            write_cache(entry, [tip.commit, state, commits])
     return commits
 
 
 def latest_path(tip: Tip, path: str) -> str:
     """What a file that is gone was last called, which is the same unless commits renamed it."""
     seen = set()
-    while path not in seen and (commits := commits_of(tip, path)) and not commits[0].new_blob:
-        seen.add(path)
-        path = next((new for old, new, _ in _renames(tip, commits[0]) if old == path), path)
+    with suppress(GitError):
+        while path not in seen and (commits := commits_of(tip, path)) and not commits[0].new_blob:
+            seen.add(path)
+            path = next((new for old, new, _ in _renames(tip, commits[0]) if old == path), path)
     return path
 
 
@@ -82,7 +89,7 @@ def _commits_since(earlier: str, tip: Tip, path: str) -> list[Commit] | None:
         return None
     commits = _log(tip, path, "--first-parent", "-m", f"^{earlier}")
     # A side branch or a rename brings in older commits too.
-    is_plain = all(commit.old_blob and commit.id not in merges for commit in commits or ())
+    is_plain = all(commit.old_blob and commit.id not in merges for commit in commits)
     return commits if is_plain else None
 
 
@@ -97,23 +104,23 @@ def _merges_since(earlier: str, tip: Tip) -> set[str] | None:
     return {commit for commit, *parents in lines if len(parents) > 1}
 
 
-def _follow(tip: Tip, path: str) -> list[Commit]:
-    commits: list[Commit] = []
+def _follow(tip: Tip, path: str, commits: list[Commit]) -> None:
+    """Add to `commits` one by one, since a partial clone may lack what tells a rename."""
     later: set[str] = set()
     while path and len(commits) < MAX_COMMITS:
         # Under a former name, side branches count too, but not a file that took the name later.
-        log = _log(tip, path, "--no-merges", *(["--full-history"] if later else [])) or []
+        log = _log(tip, path, "--no-merges", *(["--full-history"] if later else []))
         path = ""
         for commit in (commit for commit in log if commit.id not in later):
+            commits.append(commit)
             if commit.old_blob or not (origin := _renamed_from(tip, commit)):
-                commits.append(commit)
                 continue
             path, old_blob = origin
-            commits.append(commit._replace(old_blob=old_blob))
+            commits[-1] = commit._replace(old_blob=old_blob)
             descendants = ("rev-list", "--ancestry-path", f"{commit.id}..{tip.commit}")
             later |= {commit.id, *git_output(tip.root, *descendants).split()}
             break
-    return commits[:MAX_COMMITS]
+    del commits[MAX_COMMITS:]
 
 
 def listed_paths(root: str, *arguments: str) -> list[str]:
@@ -131,14 +138,11 @@ def _resolve_head(root: str, shallow_file: str, stamps: object) -> Tip | None:
     return Tip(root, commit, frozenset(cut_at)) if commit else None
 
 
-def _log(tip: Tip, path: str, *options: str) -> list[Commit] | None:
+def _log(tip: Tip, path: str, *options: str) -> list[Commit]:
     from anchorwatch.memory.store.redaction import redact
 
     arguments = (*_LOG.split(), *options, f"-{MAX_COMMITS}", tip.commit, "--", f":(literal){path}")
-    try:
-        fields = iter(run_git(tip.root, *arguments).split(b"\0")[:-1])
-    except GitError:
-        return None
+    fields = iter(run_git(tip.root, *arguments).split(b"\0")[:-1])
     commits = []
     header: list[str] = []
     for field in fields:
@@ -161,6 +165,6 @@ def _renamed_from(tip: Tip, commit: Commit) -> tuple[str, str] | None:
 def _renames(tip: Tip, commit: Commit) -> list[tuple[str, str, str]]:
     """Each old path, new path and old blob."""
     arguments = ("diff-tree", "-z", "-r", "-M", "--no-commit-id", "--diff-filter=R", commit.id)
-    fields = listed_paths(tip.root, *arguments)
+    fields = git_paths(tip.root, *arguments)
     blobs = (status.split()[2] for status in fields[::3])
     return list(zip(fields[1::3], fields[2::3], blobs, strict=True))

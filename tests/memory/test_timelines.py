@@ -195,6 +195,22 @@ def test_a_partial_clone_says_so_until_it_has_the_versions(repo, tmp_path):
     assert [one["intent"] for one in found["intents"]] == ["Add auth"] and "note" not in found
 
 
+def test_a_rename_that_a_partial_clone_could_not_tell_is_followed_later(repo, tmp_path):
+    repo.commit({"auth.py": None, "login.py": f"{LOGIN}\n{REFRESH}# moved\n"}, "Rename")
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", repo.root.as_uri(), tmp_path / "partial")
+    clone = Repo(tmp_path / "partial")
+    assert [one["intent"] for one in clone.json("why", "login.py")["intents"]] == ["Rename"]
+    clone.git("log", "-p")
+    assert [one["intent"] for one in clone.json("why", "login.py")["intents"]] == ["Rename", *STORY]
+
+
+def test_a_new_mailmap_renames_the_authors_of_commits_that_were_read_before(repo):
+    story(repo)
+    repo.commit({".mailmap": f"Ada <{repo.git('log', '-1', '--format=%ae').strip()}>\n"})
+    assert {one.author for one in timeline(repo).intents} == {"Ada"}
+
+
 def test_a_shallow_clone_says_so_until_it_is_deepened(repo, tmp_path):
     repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), tmp_path / "shallow")
     clone = Repo(tmp_path / "shallow")
