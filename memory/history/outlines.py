@@ -61,7 +61,7 @@ class Outline:
     names: list[str] = field(default_factory=list)
     heads: list[int] = field(default_factory=list)  # where each one's statement starts
     shapes: list[_Shape] = field(default_factory=list)
-    blocks: list[int] = field(default_factory=list)  # siblings have the same number
+    blocks: list[int] = field(default_factory=list)  # equal for siblings that may form a row
 
     @classmethod
     def of(cls, source: SourceFile) -> "Outline":
@@ -78,7 +78,9 @@ class Outline:
         rows = [row for run in _shared_runs(self, data) for row in _rows_in(self, data, *run)]
         while True:
             parsed = _without(self, data, rows)
-            followers = _followers(self, rows, parsed)
+            # A new error may come from leaving rows out, as when one holds the end of a comment.
+            is_spoilt = parsed.parsed.has_parsed_error and not self.parsed.has_parsed_error
+            followers = {} if is_spoilt else _followers(self, rows, parsed)
             if len(followers) == len(rows):
                 break
             rows = list(followers)
@@ -148,10 +150,14 @@ def _without(known: Outline, data: bytes, rows: list[_Row]) -> Outline:
 def _read(data: bytes, parsed: SourceFile, seams: list[int], gaps: list[int]) -> Outline:
     """`seams` are where rows were left out. `gaps` are the bytes missing before each piece."""
     outline = Outline(data, parsed)
-    numbers: dict[int, int] = {}
+    numbers: dict[object, int] = {}
+    errors: dict[int, list[int]] = {}
     for name, node, name_node in definitions_in(parsed):
-        statement, block = _statement(node)
-        head, start = (at + gaps[bisect_right(seams, at)] for at in (statement, node.start_byte))
+        statement = _statement(node)
+        block = _sound_stretch(statement, errors)
+        head, start = (
+            at + gaps[bisect_right(seams, at)] for at in (statement.start_byte, node.start_byte)
+        )
         name_end, end = (
             at + gaps[bisect_left(seams, at)] for at in (name_node.end_byte, node.end_byte)
         )
@@ -171,8 +177,21 @@ def _followers(known: Outline, rows: list[_Row], parsed: Outline) -> dict[_Row, 
     return {row: places[place] for row, place in due.items() if place in places}
 
 
-def _statement(node: Node) -> tuple[int, int]:
-    """Where a definition's statement starts, and the id of the block around it."""
+def _statement(node: Node) -> Node:
     while (parent := node.parent) and parent.type in _WRAPPERS:
         node = parent
-    return node.start_byte, (parent or node).id
+    return node
+
+
+def _sound_stretch(statement: Node, errors: dict[int, list[int]]) -> object:
+    """Equal for siblings with no syntax error among them, which could hide an opening brace.
+
+    `errors` keeps where each block's broken children start.
+    """
+    block = statement.parent
+    if block is None or block.is_error or statement.has_error:
+        return statement.id
+    if block.id not in errors:
+        children = block.children if block.has_error else ()
+        errors[block.id] = [child.start_byte for child in children if child.has_error]
+    return block.id, bisect_right(errors[block.id], statement.start_byte)

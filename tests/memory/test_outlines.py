@@ -1,12 +1,13 @@
 """An outline that is carried between versions says what a whole parse of each says."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from anchorwatch.memory.history.comparing import changes_between, definition_texts
 from anchorwatch.memory.history.outlines import Outline
 from anchorwatch.source.syntax import SourceFile
+from support.faults import fuzzed
 
 # A function, a method, what holds methods, and what turns code into a comment or a string.
 FORMS = {
@@ -65,7 +66,7 @@ def render(path, items):
 
 
 @pytest.mark.parametrize("path", FORMS)
-@settings(max_examples=20, deadline=None)
+@fuzzed(20)
 @given(st.lists(st.lists(SPLICES, min_size=1, max_size=3), min_size=1, max_size=4))
 def test_any_history(path, commits):
     items = [one for group in "-AB" for one in (group, *((name, 0) for name in "abcdefg"))]
@@ -92,3 +93,19 @@ def test_only_the_surroundings_of_each_change_are_parsed():
     changes, older = outline.compared_to(render("a.py", items))
     assert changes.changed == ["A", "A.m19", "A.m149"]
     assert len(older.parsed.data) < len(older.data) / 20
+
+
+@pytest.mark.parametrize(
+    ("path", "newer", "older", "names"),
+    [
+        ("a.js", ["x()", 0, "/* x */", 1, 2], ["x()", "/**", 0, "/* x */", 1, 2], ["f1", "f2"]),
+        ("a.js", [0, "`", 1, 2], ["`", 0, "`", 1, 2], ["f1", "f2"]),
+        ("a.py", [0, 1, '"""', 2, 3], [0, '"""', 1, '"""', 2, 3], ["f0", "f2", "f3"]),
+    ],
+)
+def test_a_comment_or_string_that_ends_among_unchanged_definitions(path, newer, older, names):
+    def text(lines):
+        function = "function f{}() {{}}" if path == "a.js" else "def f{}(): pass"
+        return "".join(f"{function.format(x) if type(x) is int else x}\n" for x in lines).encode()
+
+    assert Outline.of(SourceFile(path, text(newer))).compared_to(text(older))[1].names == names
