@@ -6,13 +6,14 @@ import subprocess
 
 import apsw
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from anchorwatch.agents.hooks.adapters import AGENTS
 from anchorwatch.drift.guard.journal import recent_failures
 from anchorwatch.memory.store.connection import disconnect
 from support import EXECUTABLE
+from support.faults import fuzzed
 from support.hook_events import AFTER, START, Events, run_hook
 
 
@@ -95,9 +96,7 @@ JUNK = st.recursive(
 )
 
 
-@settings(
-    max_examples=80, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
-)
+@fuzzed(80)
 @given(st.sampled_from(AGENTS), st.data())
 def test_a_mangled_harmless_event_is_never_stopped(repo, edit, agent, data):
     events = Events(agent, repo.root)

@@ -17,6 +17,7 @@ from anchorwatch.drift.guard.actions import WriteFile
 from anchorwatch.source.syntax import SourceFile
 from support import CHECKOUT, TOOLS, Repo, missing, program, shared_data
 from support.drift import ban, guard
+from support.faults import fuzzed
 from support.hook_events import Events
 from support.lsp import Editor
 from support.sources import django
@@ -68,8 +69,8 @@ async def test_the_editor_the_hook_check_change_and_check_agree(repo):
             await asyncio.to_thread(agree)
 
 
+@fuzzed(100)
 @given(NAMES, TEXT, st.lists(st.tuples(st.integers(0, 40), st.integers(0, 9), TEXT), max_size=5))
-@settings(suppress_health_check=list(HealthCheck), deadline=None)
 def test_an_incremental_parse_equals_a_full_one_where_the_code_is_sound(name, text, edits):
     source = SourceFile(name, text.encode("ascii", "ignore"))
     for start, length, new in edits:

@@ -4,13 +4,14 @@ import time
 
 import apsw
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from anchorwatch.source.errors import BadInput, NotFound
 from anchorwatch.source.times import DAY
 from support import Repo, program
 from support.drift import act, ban, found, status
+from support.faults import fuzzed
 
 LOAD = "def load(data):\n    return pickle.loads(data, encoding='ascii')\n"
 DUMP = "def dump(data):\n    return pickle.dumps(data)\n"
@@ -149,7 +150,7 @@ def test_reopen_undoes_a_soften(project):
 STEP = st.tuples(st.sampled_from(["toggle", "move", "acknowledge", "dismiss"]), st.integers(0, 2))
 
 
-@settings(max_examples=20, deadline=None, suppress_health_check=list(HealthCheck))
+@fuzzed(20)
 @given(st.lists(STEP, max_size=10))
 def test_any_history_agrees_with_a_simple_model(tmp_path, steps):
     repo = Repo.create(tempfile.mkdtemp(dir=tmp_path))

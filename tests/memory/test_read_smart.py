@@ -13,10 +13,12 @@ from anchorwatch.memory.reading.diffs import changed_lines
 from anchorwatch.memory.reading.reader import Reader
 from anchorwatch.source.errors import BadInput, NotFound
 from support.diffs import apply_diff
+from support.faults import fuzzed
 
 LINES = st.lists(st.sampled_from([b"a\n", b"b\r\n", b"\n", b" c", b"\r", b"\\ x\n", b"@@ -1\n"]))
 
 
+@fuzzed(100)
 @given(LINES | st.lists(st.binary(max_size=5)), LINES, st.sampled_from(["a.py", "a.md", "a.txt"]))
 def test_base_plus_diff_is_the_file(old, new, path):
     old, new = b"".join(old), b"".join(new)

@@ -4,10 +4,11 @@ import json
 from itertools import count
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from anchorwatch.agents.transcripts.capture import capture_transcript
+from support.faults import fuzzed
 from support.transcripts import FORMATS, captured, patch
 
 TELLING = [
@@ -37,9 +38,7 @@ def fields_of(value):
 def test_damaged_records_do_not_cost_the_turn_after_them(agent, repo, tmp_path):
     numbers = count()
 
-    @settings(
-        max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-    )
+    @fuzzed(60)
     @given(st.lists(st.tuples(st.integers(0, 10_000), VALUES), min_size=1, max_size=12))
     def check(damage):
         name = f"last{next(numbers)}.py"
