@@ -68,6 +68,11 @@ def commits_of(tip: Tip, path: str) -> list[Commit]:
     return commits
 
 
+def is_cut_short(commits: list[Commit]) -> bool:
+    """Whether the file has more than the limit let through."""
+    return len(commits) == MAX_COMMITS and bool(commits[-1].old_blob)
+
+
 def latest_path(tip: Tip, path: str) -> str:
     """What a file that is gone was last called, which is the same unless commits renamed it."""
     seen = set()

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from anchorwatch.memory.history.commits import Commit, Tip, cache_entry, commits_of
+from anchorwatch.memory.history.commits import Commit, Tip, cache_entry, commits_of, is_cut_short
 from anchorwatch.memory.history.comparing import SymbolChanges
 from anchorwatch.memory.history.versions import committed_source, parsed_once, stream_versions
 from anchorwatch.memory.home import read_cache, write_cache
@@ -19,7 +19,7 @@ MAX_COMPARED_BYTES = 1 << 30  # of one file's versions in one look, newest first
 
 class Revisions(NamedTuple):
     compared: list[tuple[Commit, SymbolChanges]]  # newest first
-    is_complete: bool = True  # no commit was past the limit, or lacked one of its versions
+    is_complete: bool = True  # no commit was past a limit, or lacked one of its versions
 
 
 @lru_cache(maxsize=64)
@@ -36,7 +36,7 @@ def revisions_of(tip: Tip, path: str) -> Revisions:
         write_cache(entry, known)
     found = zip(commits, map(known.get, pairs), strict=True)
     compared = [(commit, SymbolChanges(*fields)) for commit, fields in found if fields]
-    return Revisions(compared, len(compared) == len(commits))
+    return Revisions(compared, len(compared) == len(commits) and not is_cut_short(commits))
 
 
 def _compare_all(

@@ -31,7 +31,7 @@ Subjects = dict[SourceFile, Symbol | str | None]  # a file, and the symbol in it
 DEFAULT_INTENTS = 10
 MAX_INTENT_CHARACTERS = 4000  # recall has the whole text
 _SHALLOW = "This clone is shallow: its oldest commit stands for all before it."
-_UNREAD = "Older commits are left out: their versions are too large, or not in this clone."
+_UNREAD = "Older commits are left out: they are too many, too large, or not in this clone."
 
 
 @dataclass(frozen=True, slots=True)

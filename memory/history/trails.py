@@ -12,6 +12,7 @@ from anchorwatch.memory.history.commits import (
     Tip,
     commits_of,
     head_of,
+    is_cut_short,
     listed_paths,
 )
 from anchorwatch.memory.history.comparing import (
@@ -50,6 +51,7 @@ def file_trail(checkout: Checkout, source: SourceFile) -> Trail:
         path = committed_path(checkout, tip, source.path)
         trail.places[path, ""] = inf
         trail.commits, trail.cut_at = commits_of(tip, path), tip.cut_at
+        trail.is_complete = not is_cut_short(trail.commits)
         for newer, older in zip(trail.commits, trail.commits[1:], strict=False):
             if (older.path, "") not in trail.places:
                 is_reused = os.path.exists(checkout.absolute(older.path))

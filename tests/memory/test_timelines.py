@@ -185,6 +185,14 @@ def test_versions_past_the_limit_are_said_to_be_left_out(repo, monkeypatch):
     assert found.commits == 1 and "left out" in found.note
 
 
+@pytest.mark.parametrize("symbol", ["", "refresh"])
+@pytest.mark.parametrize("limit", [1, 2])
+def test_commits_past_the_limit_are_said_to_be_left_out(repo, monkeypatch, symbol, limit):
+    monkeypatch.setattr("anchorwatch.memory.history.commits.MAX_COMMITS", limit)
+    found = timeline(repo, symbol=symbol)
+    assert (found.commits, "left out" in found.note) == (limit, limit < len(STORY))
+
+
 def test_a_partial_clone_says_so_until_it_has_the_versions(repo, tmp_path):
     repo.git("config", "uploadpack.allowFilter", "true")
     repo.git("clone", "-q", "--filter=blob:none", repo.root.as_uri(), tmp_path / "partial")
