@@ -3,17 +3,22 @@
 import importlib
 import os
 import re
+import subprocess
 
 import pytest
 
 from anchorwatch.drift.authoring import declaring
 from anchorwatch.drift.guard.actions import RunCommand
+from anchorwatch.memory.proposals import open_proposals
+from anchorwatch.memory.store.database import writing
 from anchorwatch.source import listing
 from anchorwatch.source.errors import BadInput
 from support import CHECKOUT, Repo, program
 from support.doors import Doors
 from support.drift import ban, guard
 from support.faults import stored_texts
+from support.lsp import Editor
+from support.model import use_model
 from support.stores import add
 from support.transcripts import ClaudeTranscript, captured
 
@@ -186,3 +191,89 @@ def test_too_many_files_or_anchors(repo, tmp_path, monkeypatch):
     ban(repo, "pickle")
     with pytest.raises(BadInput, match="has 1 anchors"):
         ban(repo, "marshal", name="another")
+
+
+def test_a_query_is_matched_by_its_first_words(repo, capped):
+    add(repo, "walrus")
+    filler = " ".join(f"w{number}" for number in range(9000))
+    kept = " ".join(filler.split()[:20])
+    add(repo, kept)
+    first, last = (capped.json("recall", q) for q in (f"walrus {filler}", f"{filler} walrus"))
+    assert {one["content"] for one in first["memories"]} == {"walrus", kept}
+    assert [one["content"] for one in last["memories"]] == [kept]
+
+
+def test_the_end_of_a_long_memory_is_matched_by_its_words(repo, monkeypatch, capped):
+    use_model(monkeypatch)
+    add(repo, "hay " * 4000 + "walrus")
+    [hit] = capped.json("recall", "walrus")["memories"]
+    assert hit["content"].startswith("hay")
+
+
+def test_unclosed_comments_past_the_limit_are_left_to_the_grammar(repo, capped):
+    repo.write({"a.rs": "/* a\npickle();\n" * 2000})
+    ban(repo, "pickle")
+    assert [one["line"] for one in capped.json("check", status=1)["findings"]] == [2, 4, 6]
+
+
+def test_nothing_is_proposed_from_a_long_prompt(repo, tmp_path, capped):
+    session = ClaudeTranscript(tmp_path / "session.jsonl", repo.root)
+    session.prompt("Stop using moment. " + "It is slow. " * 1_000_000).prompt("Stop using lodash.")
+    capped.run("import", session.path)
+    assert [one.statement for one in open_proposals(repo.project)] == ["Stop using lodash."]
+
+
+def test_the_oldest_commits_of_a_long_history_are_left_out(repo, capped):
+    commit = "commit refs/heads/main\ncommitter t <t@example.com> {0} +0000\ndata <<E\n{0}\nE\n"
+    stream = "".join(map((commit + "M 644 inline a.txt\ndata <<E\n{0}\nE\n").format, range(10_050)))
+    subprocess.run(
+        ["git", "fast-import", "--quiet"], cwd=repo.root, input=stream.encode(), check=True
+    )
+    repo.git("reset", "-q", "--hard")
+    history = capped.json("why", "a.txt")
+    assert (history["commits"], history["intents"][0]["intent"]) == (10_000, "10049")
+    assert "left out" in history["note"]
+
+
+def test_a_file_with_too_many_changed_lines_is_sent_whole(repo, capped):
+    lines = [f"line {number}\n" for number in range(400_000)]
+    with capped.server() as server:
+        for changed, is_whole in ((0, True), (10_000, False), (10_001, True), (200_000, True)):
+            for number in range(changed):
+                lines[number * 2] = f"{changed} {number}\n"
+            repo.write({"a.txt": "".join(lines)})
+            assert server.text("read_smart", path="a.txt").endswith(lines[-1]) == is_whole
+
+
+def test_an_open_file_shows_its_hard_findings_and_counts_the_rest(repo, capped):
+    ban(repo, "pickle")
+    ban(repo, "marshal", name="soft", gate="soft")
+    with capped.editor() as editor:
+        editor.open("a.py", "marshal()\n" * 20_000 + "pickle()\n")
+        *shown, rest = editor.diagnostics("a.py")
+    assert len(shown) == 1000 and "rule" in [one["code"] for one in shown]
+    assert rest["message"].startswith("19,001 more findings")
+
+
+def test_later_closed_files_are_left_out(repo, capped):
+    repo.write({f"{number:02}.py": "pickle()\n" * 1000 for number in range(30)})
+    ban(repo, "pickle")
+    pulls = {
+        "textDocument": {"diagnostic": {}},
+        "workspace": {"diagnostics": {"refreshSupport": True}},
+    }
+    with Editor(repo.root, capabilities=pulls, command=[*capped.command, "lsp"]) as editor:
+        report = editor.request("workspace/diagnostic", previousResultIds=[])
+    assert [len(file["items"]) for file in report["items"]] == [1000] * 20
+
+
+def test_the_report_counts_what_it_leaves_out(repo, capped):
+    repo.commit({"a.py": "pickle()\n" * 5000})
+    ban(repo, "pickle")
+    with writing():
+        for number in range(5002):
+            add(repo, f"Lesson {number}", layer="learning", force=True)
+    with open(capped.json("report")["path"]) as report:
+        page = report.read()
+    assert "and 4980 more" in page and "2 more are in the store" in page
+    assert len(set(re.findall(r"Lesson \d+", page))) == 5000
