@@ -37,6 +37,10 @@ class Commit(NamedTuple):
     new_blob: str
 
 
+class _Interrupted(list[Commit]):
+    """The commits that git gave before it failed."""
+
+
 def head_of(checkout: Checkout) -> Tip | None:
     """None outside git and before the first commit. Git runs only when HEAD may have moved."""
     if not checkout.git_dir:
@@ -65,12 +69,14 @@ def commits_of(tip: Tip, path: str) -> list[Commit]:
             _follow(tip, path, commits)
         if commits:
             write_cache(entry, [tip.commit, state, commits])
-    return commits
+        return commits
+    return _Interrupted(commits)
 
 
 def is_cut_short(commits: list[Commit]) -> bool:
-    """Whether the file has more than the limit let through."""
-    return len(commits) == MAX_COMMITS and bool(commits[-1].old_blob)
+    """Whether the file may have older ones than `commits_of` gave."""
+    is_at_limit = len(commits) == MAX_COMMITS and bool(commits[-1].old_blob)
+    return is_at_limit or isinstance(commits, _Interrupted)
 
 
 def latest_path(tip: Tip, path: str) -> str:

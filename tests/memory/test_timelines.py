@@ -208,9 +208,20 @@ def test_a_rename_that_a_partial_clone_could_not_tell_is_followed_later(repo, tm
     repo.git("config", "uploadpack.allowFilter", "true")
     repo.git("clone", "-q", "--filter=blob:none", repo.root.as_uri(), tmp_path / "partial")
     clone = Repo(tmp_path / "partial")
-    assert [one["intent"] for one in clone.json("why", "login.py")["intents"]] == ["Rename"]
+    found = clone.json("why", "login.py")
+    assert [one["intent"] for one in found["intents"]] == ["Rename"] and "left out" in found["note"]
+    assert "left out" in clone.json("why", "login.py::refresh")["note"]
     clone.git("log", "-p")
-    assert [one["intent"] for one in clone.json("why", "login.py")["intents"]] == ["Rename", *STORY]
+    found = clone.json("why", "login.py")
+    assert [one["intent"] for one in found["intents"]] == ["Rename", *STORY] and "note" not in found
+
+
+def test_history_is_read_afresh_once_the_commit_that_it_was_read_at_is_gone(repo):
+    assert story(repo) == STORY
+    repo.git("commit", "-q", "--amend", "-m", "Reworded")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    assert story(repo) == ["Reworded", "Add auth"]
 
 
 def test_a_new_mailmap_renames_the_authors_of_commits_that_were_read_before(repo):
