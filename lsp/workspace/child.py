@@ -57,7 +57,10 @@ def report_progress(done: int, total: int) -> None:
 def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # With the server gone, end without a word.
     os.nice(_NICENESS)
-    function, arguments = pickle.load(sys.stdin.buffer)
+    try:
+        function, arguments = pickle.load(sys.stdin.buffer)
+    except (EOFError, pickle.UnpicklingError):  # It went before it had sent the whole job.
+        return
     try:
         _send("result", function(*arguments))
     except (AnchorwatchError, OSError) as error:

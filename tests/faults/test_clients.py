@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import select
 import signal
 import socket
@@ -13,10 +14,12 @@ from itertools import islice
 
 import pytest
 
+from anchorwatch.lsp.workspace import child
 from support import EXECUTABLE
 from support.doors import Doors
-from support.faults import stored_texts
+from support.faults import rows, stored_texts
 from support.model import use_model
+from support.stores import add
 
 CLIENT = {"name": "test", "version": "1"}
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": CLIENT}
@@ -61,6 +64,14 @@ def test_all_that_came_before_the_end_of_the_input_is_answered(repo):
         replies = map(json.loads, server.process.communicate(timeout=60)[0].splitlines())
     assert {reply["id"] for reply in replies if "result" in reply} == sent
     assert len(stored_texts()) == 30
+
+
+def test_work_that_follows_the_last_answer_is_done_before_the_server_ends(repo):
+    add(repo, "The deploy needs the VPN")
+    with Doors(repo.root).server() as server:
+        for _ in range(3):
+            server.send("recall", query="deploy")
+    assert rows("SELECT access_count FROM memory") == [(3,)]
 
 
 def test_a_call_builds_on_the_one_that_arrived_with_it(repo, monkeypatch):
@@ -116,3 +127,10 @@ def test_the_language_server_waits_on_a_socket_that_does_not_block(repo):
             while replies.readline().strip():
                 pass
             assert json.loads(replies.read(length))["id"] == json.loads(body)["id"]
+
+
+@pytest.mark.parametrize("length", [0, 20])
+def test_a_worker_ends_quietly_when_its_server_went_before_sending_the_job(length):
+    job = pickle.dumps((print, ("a text of some length",)))[:length]
+    done = subprocess.run(child._COMMAND, input=job, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
