@@ -11,7 +11,7 @@ from anchorwatch.drift.findings import checksum
 from anchorwatch.memory.home import read_cache, write_cache
 from anchorwatch.source.checkouts import Checkout
 
-Signature = Sequence[int]  # when a file changed, when it was modified, and its size
+Signature = Sequence[int]  # when a file changed, when it was modified, its size and its inode
 Hit = tuple[str, Sequence[int], Sequence[str]]  # a rule, and its finding's span and identity
 OUT_OF_SCOPE: Signature = ()  # of a file that no rule covers, whatever it holds
 
@@ -30,8 +30,12 @@ def signature_of(path: str) -> Signature | None:
         status = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    is_file = stat.S_ISREG(status.st_mode)
-    return [status.st_ctime_ns, status.st_mtime_ns, status.st_size] if is_file else None
+    except OSError:
+        return [0, 0, 0, 0]  # Reading it fails too, and that is reported for this file alone.
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    # Files that git wrote together share their times, and renaming a folder changes none.
+    return [status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino]
 
 
 class ScanCache:

@@ -1,9 +1,12 @@
+import errno
+import os
 import random
 
 import pytest
 
 from anchorwatch.drift.rulebook import Rulebook, load_rulebook
 from anchorwatch.drift.standing import scan, scan_cache
+from anchorwatch.drift.standing.checking import check_project
 from anchorwatch.drift.standing.survey import Survey
 from support.drift import act, ban, found
 
@@ -107,3 +110,41 @@ def test_a_cached_folder_that_became_a_link_is_not_followed(repo, tmp_path):
     assert ban(repo, "pickle").finding_count == 1
     (repo.root / "src").symlink_to((repo.root / "src").rename(tmp_path / "elsewhere"))
     assert found(repo) == []
+
+
+def test_a_folder_that_became_a_loop_of_links_is_passed_over(repo):
+    repo.commit({"src/a.py": "import pickle\n", "b.py": "import pickle\n"})
+    ban(repo, "pickle")
+    (repo.root / "src").rename(repo.root.parent / "elsewhere")
+    (repo.root / "src").symlink_to("src")
+    assert found(repo) == ["b.py:1 drift"]
+
+
+def test_a_folder_that_may_not_be_entered_leaves_only_its_files_unchecked(repo, monkeypatch):
+    def refusing(call):
+        def attempt(path, *rest, **options):
+            if str(path).startswith(f"{repo.root}/data/"):
+                raise PermissionError(errno.EACCES, "Permission denied")
+            return call(path, *rest, **options)
+
+        return attempt
+
+    repo.commit({"data/a.py": "import pickle\n", "b.py": "import pickle\n"})
+    ban(repo, "pickle")
+    for name in ("lstat", "open"):  # A file's mode does not stop root.
+        monkeypatch.setattr(os, name, refusing(getattr(os, name)))
+    checked = check_project(repo.project)
+    assert [finding.path for finding in checked.findings] == ["b.py"]
+    assert [problem.path for problem in checked.problems] == ["data/a.py"]
+
+
+def test_a_folder_that_takes_the_place_of_its_twin_is_read(repo, monkeypatch):
+    def in_one_tick(path, lstat=os.lstat, **options):
+        return os.stat_result(lstat(path, **options), {"st_ctime_ns": 1, "st_mtime_ns": 1})
+
+    monkeypatch.setattr(os, "lstat", in_one_tick)
+    repo.write({"old/a.py": "import tomlib\n", "new/a.py": "import pickle\n"})
+    assert ban(repo, "pickle").finding_count == 1
+    (repo.root / "old").rename(repo.root.parent / "elsewhere")
+    (repo.root / "new").rename(repo.root / "old")
+    assert found(repo) == ["old/a.py:1 drift"]
