@@ -54,6 +54,9 @@ def added_in(checked: Sequence[Checked]) -> list[Finding]:
     added = []
     for edited, fresh in unpaired:
         added += _without_edits([finding for finding in fresh if finding in not_moved], edited)
+    if len(checked) > 1:
+        shuffled = {key for key in by_anchor(added) if _is_only_shuffled(key, checked)}
+        added = [finding for finding in added if finding.anchor.key not in shuffled]
     return sorted(added, key=lambda finding: (finding.path, finding.start))
 
 
@@ -72,6 +75,13 @@ def _with_befores(
         change.before.learn_from(change.after)
         checked.append((check_source(change.before, rulebook), after))
     return checked
+
+
+def _is_only_shuffled(key: str, checked: Sequence[Checked]) -> bool:
+    """Whether each finding was there before. A file that gives and takes looks merely edited."""
+    old = [finding for before, _ in checked for finding in before if finding.anchor.key == key]
+    new = [finding for _, after in checked for finding in after if finding.anchor.key == key]
+    return len(new) <= len(old) and not _unpaired(old, new)[1]
 
 
 def _unpaired(old: list[Finding], new: list[Finding]) -> tuple[list[Finding], list[Finding]]:

@@ -5,7 +5,7 @@ for each. A copy of a covered finding is therefore drift, and a moved one is sti
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 from anchorwatch.drift.findings import Finding, pair_up
@@ -47,6 +47,18 @@ def apply_covers(findings: Sequence[Finding], covers: Sequence[Cover]) -> dict[F
         finding.state = _STATES[cover.resolution.action] if cover else "drift"
         finding.resolution = cover.resolution if cover else None
     return covered
+
+
+def apply_covers_to_old_first(
+    findings: Sequence[Finding], covers: Sequence[Cover], added: Container[Finding]
+) -> None:
+    """A cover that has left its file goes to a finding that was there before, if one needs it."""
+    covered = apply_covers(findings, covers).items()
+    taken = {finding: cover for finding, cover in covered if finding.path == cover.mark[1]}
+    for is_added in (False, True):
+        used = {cover.id for cover in taken.values()}
+        waiting = [f for f in findings if f not in taken and (f in added) == is_added]
+        taken |= apply_covers(waiting, [cover for cover in covers if cover.id not in used])
 
 
 def covers_from_elsewhere(findings: Sequence[Finding], covers: Sequence[Cover]) -> list[Cover]:

@@ -60,7 +60,11 @@ def with_states(survey: Survey, changes: list[FileChange], added: list[Finding])
     places = {(finding.anchor, finding.path, finding.start) for finding in added}
     findings = survey.check(*(change.after for change in changes))
     survey.findings()
-    return [f for f in findings if (f.anchor, f.path, f.start) in places]
+    own = [f for f in findings if (f.anchor, f.path, f.start) in places]
+    if any(finding.state != "drift" for finding in own) and survey.depends_on_other_files():
+        # The finding that a cover was given for may have moved to a file that did not change.
+        survey.cover_old_first(set(own))
+    return own
 
 
 def added_by_commits(

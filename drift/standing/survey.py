@@ -12,6 +12,7 @@ from anchorwatch.drift.resolutions import Resolution, shared_resolutions, stored
 from anchorwatch.drift.resolving.covers import (
     Cover,
     apply_covers,
+    apply_covers_to_old_first,
     covers_from_elsewhere,
     covers_in_force,
 )
@@ -112,6 +113,13 @@ class Survey:
         """Whether a cover may have followed one of these findings from a file that was left out."""
         findings = by_anchor(self._everywhere()).items()
         return any(covers_from_elsewhere(own, self._covers.get(key, [])) for key, own in findings)
+
+    def cover_old_first(self, added: set[Finding]) -> None:
+        """Settle the states of a change's findings against every other file."""
+        unchecked = self.unchecked  # Only the change's own files are its problems.
+        self.scan().unchecked = unchecked
+        for key, own in by_anchor(self._everywhere()).items():
+            apply_covers_to_old_first(own, self._covers.get(key, []), added)
 
     def check(self, *sources: SourceFile) -> list[Finding]:
         """The findings of buffers, each of which stands in for its file until `close`."""

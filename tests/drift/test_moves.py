@@ -8,7 +8,8 @@ import pytest
 from anchorwatch.drift.guard.actions import RunCommand, WriteFile
 from anchorwatch.drift.guard.aftermath import after_command, note_starting_point
 from anchorwatch.drift.guard.session import Session
-from support.drift import ban, guard
+from anchorwatch.source.files import MAX_FILE_BYTES
+from support.drift import act, ban, found, guard
 from support.hook_events import Events
 
 USE, OTHER = "pickle.loads(data)\n", "pickle.dumps(value)\n"
@@ -137,3 +138,33 @@ def test_the_hook_tells_an_agent_that_adds_first_to_remove_first(repo, write):
     assert claude.send(claude.edit("a.py", USE, "")) == ("pass", "")
     repo.write({"a.py": ""})
     assert claude.send(addition) == ("pass", "")
+
+
+def test_code_may_take_the_place_of_other_code_that_moves(repo):
+    repo.commit({"a.py": USE, "b.py": OTHER})
+    ban(repo, "pickle")
+    repo.write({"a.py": "", "b.py": USE, "c.py": OTHER})
+    assert found(repo, since="HEAD") == []
+    repo.write({"b.py": "pickle.a()"})
+    assert found(repo, since="HEAD") == ["c.py:1 drift"]
+
+
+@pytest.mark.parametrize("copy", ["b.py", "z.py"])
+def test_a_held_finding_that_moved_earlier_lends_a_change_no_cover(repo, copy):
+    repo.commit({"a.py": USE})
+    ban(repo, "pickle")
+    act(repo, "acknowledge")
+    repo.commit({"a.py": None, "moved.py": USE})
+    repo.write({copy: USE})
+    repo.git("add", "-A")
+    assert found(repo, since="HEAD") == found(repo, staged=True) == [f"{copy}:1 drift"]
+
+
+def test_what_a_change_adds_and_acknowledges_stays_held_when_it_moves(repo):
+    repo.commit({"large.py": b"#" * (MAX_FILE_BYTES + 1)})
+    ban(repo, "pickle")
+    repo.write({"a.py": USE})
+    act(repo, "acknowledge")
+    repo.write({"a.py": None, "b.py": USE})
+    assert found(repo, since="HEAD") == ["b.py:1 held"]
+    repo.run("check", "--since", "HEAD")
