@@ -47,7 +47,8 @@ class _Ledger:
 
     def note(self, changes: Changes) -> None:
         for (key, path), (old, new) in changes.items():
-            if len(new) < len(old):
+            # Where a use has moved in, the loss of another leaves the number as it was.
+            if len(new) < len(old) or path in self.had.get(key, ()):
                 lost = Counter(old) - Counter(new)
                 self.removed[key] = sorted({*self.removed.get(key, ()), *lost})
                 self.had.setdefault(key, {}).setdefault(path, old)
@@ -65,7 +66,7 @@ def without_moves(
     if not session.id:
         ledger = _since_last_commit(project, rulebook) if added else _Ledger({}, "")
         return _not_moved(added, checked, ledger, project, rulebook)
-    if not (changes := _changes(checked)):
+    if not (changes := _recounted(checked)):
         return added
     shared = session.shared_with_subagents()
     notes = shared.data.setdefault(project.root, {})
@@ -100,7 +101,12 @@ def note_command(
     What was lost before it `started` is someone's fix. The result is the anchor and fingerprint
     of each removal that the command may have undone.
     """
-    shared, uncommitted = session.shared_with_subagents(), _changes(checked)
+    shared = session.shared_with_subagents()
+    uncommitted = {
+        (key, path): (_fingerprints(old), _fingerprints(new))
+        for key, versions in _versions(checked).items()
+        for path, (old, new) in versions.items()
+    }
     if not session.id or not (uncommitted or project.root in shared.data):
         return set()
     ledger = _Ledger(shared.data.setdefault(project.root, {}), commit)
@@ -108,14 +114,16 @@ def note_command(
     def is_touched(path: str) -> bool:
         return _changed_at(project.checkout.absolute(path)) >= started
 
-    changes = dict(uncommitted)
+    def now_in(key: str, path: str) -> list[str]:
+        if (key, path) in uncommitted:
+            return uncommitted[key, path][1]
+        return _fingerprints(_on_disk(path, key, project, rulebook))
+
+    changes = {place: change for place, change in uncommitted.items() if is_touched(place[1])}
     for key, files in ledger.seen.items():
-        for path, old in files.items():
-            if (key, path) in uncommitted:
-                changes[key, path] = old, uncommitted[key, path][1]
-            elif is_touched(path):  # It is gone, or has as many findings as the commit again.
-                changes[key, path] = old, _fingerprints(_on_disk(path, key, project, rulebook))
-    ledger.note({place: change for place, change in changes.items() if is_touched(place[1])})
+        for path in filter(is_touched, files):
+            changes[key, path] = files[path], now_in(key, path)
+    ledger.note(changes)
     ledger.seen.clear()
     for (key, path), (_, new) in uncommitted.items():
         ledger.seen.setdefault(key, {})[path] = new
@@ -124,7 +132,7 @@ def note_command(
         (key, fingerprint)
         for key, files in ledger.had.items()
         for path in filter(is_touched, files)
-        for fingerprint in set(files[path]).intersection(ledger.removed[key])
+        for fingerprint in set(files[path]).intersection(ledger.removed[key], now_in(key, path))
     }
 
 
@@ -182,12 +190,12 @@ def _since_last_commit(project: Project, rulebook: Rulebook) -> _Ledger:
     ledger = _Ledger({}, commit)
     if commit:
         changes = changes_since(project.root, commit, rulebook, {})
-        ledger.note(_changes(check_changes(changes, rulebook)))
+        ledger.note(_recounted(check_changes(changes, rulebook)))
     return ledger
 
 
-def _changes(checked: Sequence[Checked]) -> Changes:
-    """Only where the number of findings changes."""
+def _recounted(checked: Sequence[Checked]) -> Changes:
+    """Only where the number of findings changes, since fingerprints take time."""
     return {
         (key, path): (_fingerprints(old), _fingerprints(new))
         for key, versions in _versions(checked).items()

@@ -112,6 +112,24 @@ def test_a_command_may_take_code_out_of_a_file(repo, write, run):
     assert [write("b.py", USE), write("c.py", USE)] == ["pass", "deny"]
 
 
+def test_a_command_removes_the_wording_that_the_file_had(repo, write, run):
+    repo.write({"kept.py": "pickle.a()\n"})
+    note_starting_point(str(repo.root), Session("s"))
+    run("sed -i /pickle/d kept.py")
+    assert [write("b.py", OTHER), write("b.py", "pickle.a()")] == ["deny", "pass"]
+
+
+def test_a_command_may_remove_a_use_from_where_another_moved_in(write, run):
+    assert [write("a.py", ""), write("kept.py", OTHER + USE)] == ["pass", "pass"]
+    run("sed -i /dumps/d kept.py")
+    assert [write("b.py", OTHER), write("c.py", OTHER)] == ["pass", "deny"]
+
+
+def test_touching_the_place_that_code_left_restores_nothing(write, run):
+    assert [write("a.py", ""), write("b.py", USE)] == ["pass", "pass"]
+    assert run("touch a.py") == ""
+
+
 def test_a_command_that_turns_a_move_into_a_copy_is_reported(write, run):
     assert [write("kept.py", ""), write("b.py", OTHER)] == ["pass", "pass"]
     assert "b.py:1" in run("git checkout -q kept.py")
