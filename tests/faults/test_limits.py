@@ -10,6 +10,7 @@ import pytest
 from anchorwatch.drift.authoring import declaring
 from anchorwatch.drift.guard.actions import RunCommand
 from anchorwatch.memory.proposals import open_proposals
+from anchorwatch.memory.recall.embedding import current_embedder
 from anchorwatch.memory.store.database import writing
 from anchorwatch.source import listing
 from anchorwatch.source.errors import BadInput
@@ -208,6 +209,10 @@ def test_the_end_of_a_long_memory_is_matched_by_its_words(repo, monkeypatch, cap
     add(repo, "hay " * 4000 + "walrus")
     [hit] = capped.json("recall", "walrus")["memories"]
     assert hit["content"].startswith("hay")
+    embed = current_embedder()[0].embed
+    for length, is_read in ((250, True), (256, False)):
+        one, other = (embed("hay " * length + word) for word in ("cat", "dog"))
+        assert (one != other).any() == is_read
 
 
 def test_unclosed_comments_past_the_limit_are_left_to_the_grammar(repo, capped):
