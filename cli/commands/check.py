@@ -28,6 +28,8 @@ def command(
     checked = check_project(project, absolute, since, staged)
     if fix and _fix(checked):
         checked = check_project(project, absolute, since, staged)
+    for place in checked.ignored:
+        click.echo(f"Skipped {styled(place)}: it is ignored, or holds no files.", err=True)
     FORMATS["json" if as_json else output](checked)
     sys.exit(checked.exit_status)
 

@@ -1,6 +1,7 @@
 """`check`: the verdict on a whole project, on some of its paths, or on what a change adds."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from anchorwatch.memory.projects import Project
 from anchorwatch.source.checkouts import find_git_checkout
 from anchorwatch.source.errors import BadInput, Problem
 from anchorwatch.source.git import fork_point, git_output
+from anchorwatch.source.listing import is_ours
 
 
 @dataclass
@@ -19,6 +21,7 @@ class Checked:
     survey: Survey
     findings: list[Finding]  # drift and held
     problems: list[Problem]
+    ignored: list[str]  # places that were asked for, and hold no file that counts
 
     @property
     def exit_status(self) -> int:
@@ -49,7 +52,17 @@ def check_project(
             path = ANCHORS_FILE if anchor.is_shared else ""
             problems += [Problem(path, anchor.line, text) for text in example_failures(anchor)]
     shown = [f for f in findings if f.state != "dismissed" and _under(f.path, prefixes)]
-    return Checked(survey, shown, problems)
+    is_listed = not (since or staged) and survey.rulebook.anchors
+    return Checked(survey, shown, problems, _ignored(survey, places) if is_listed else [])
+
+
+def _ignored(survey: Survey, places: tuple[str, ...]) -> list[str]:
+    def has_files(place: str) -> bool:
+        first = bisect_left(survey.paths, f"{place}/")
+        return first < len(survey.paths) and survey.paths[first].startswith(f"{place}/")
+
+    unlisted = sorted(set(places).difference(survey.paths, [""]))
+    return [place for place in unlisted if not has_files(place) and not is_ours(f"{place}/")]
 
 
 def _added(survey: Survey, since: str, staged: bool) -> list[Finding]:

@@ -19,6 +19,8 @@ def test_declare_check_status_and_resolve(repo):
     assert (finding["anchor"], finding["column"], finding["state"]) == ("no-pickle", 17, "held")
     assert "until 2099-01-01; Later" in repo.run("status", "no-pickle").stdout
     assert repo.json("anchors")["anchors"][0]["violation_signal"] == ["pickle"]
+    assert "No pickle" in repo.run("anchors").stdout
+    assert "project  1 held" in repo.run("status", "--all").stdout
 
 
 def test_what_is_skipped(repo, tmp_path):
@@ -31,6 +33,11 @@ def test_what_is_skipped(repo, tmp_path):
     assert found(repo) == ["a.py:1 drift", "docs/a.md:1 drift"]
     assert found(repo, paths=[str(repo.root / "docs")]) == ["docs/a.md:1 drift"]
     assert "does not exist" in repo.run("check", "typo.py", status=2).stderr
+    named = repo.run("check", "out", "out/a.py", "docs", "uv.lock", ".", status=1).stderr
+    assert [line.partition(":")[0] for line in named.splitlines()] == [
+        "Skipped out",
+        "Skipped out/a.py",
+    ]
 
 
 def test_since_and_staged_report_only_what_is_new(repo):
