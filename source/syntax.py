@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from anchorwatch.source.lineage import Lineage, Lineages
 
 _NEIGHBOUR_BYTES = 1000
-_MAX_UNFINISHED = 3  # comments in one file; a further one runs to its end
+_MAX_UNFINISHED = 3  # comments in one file; a further one is left to the grammar
 _STRING_PARTS = (
     *("string_content", "escape_sequence", "string", "concatenated_string"),
     *("string_literal", "raw_string_literal"),

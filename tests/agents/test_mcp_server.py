@@ -46,6 +46,20 @@ async def test_roots_name_the_project_and_open_its_files(mode, home, tmp_path):
         assert "outside the project" in await agent.error("read_smart", path="../outside.txt")
 
 
+async def test_the_project_follows_a_change_of_roots(home, tmp_path):
+    repos = [Repo.create(tmp_path / name, {"a.txt": name}) for name in ("first", "second")]
+
+    async def list_roots(context):
+        return types.ListRootsResult(roots=[types.Root(uri=repos[0].root.as_uri())])
+
+    server = StdioServerParameters(command=EXECUTABLE, args=["mcp"], cwd=home, env=dict(os.environ))
+    async with Client(server, mode="legacy", list_roots_callback=list_roots) as client:
+        assert (await Agent(client).text("read_smart", path="a.txt")).endswith("first")
+        del repos[0]
+        await client.session.send_notification(types.RootsListChangedNotification())
+        assert (await Agent(client).text("read_smart", path="a.txt")).endswith("second")
+
+
 async def test_resources_and_prompts(repo):
     used = add(repo, "Often used")
     add(repo, "Often used")

@@ -36,3 +36,10 @@ def test_simple_commands_load_no_heavy_library(repo, monkeypatch):
 def test_a_mistyped_command_gets_the_closest_name(repo):
     assert "Did you mean 'recall'?" in repo.run("recal", status=2).stderr
     assert "Did you mean 'status'?" in repo.run("model", "staus", status=2).stderr
+
+
+def test_backups_are_listed_without_taking_one(repo):
+    repo.run("remember", "Deploys need the VPN")
+    path = repo.run("backup").stdout.split()[-1]
+    for _ in range(2):
+        assert repo.run("backup", "--list").stdout.split()[1:] == ["manual", path]

@@ -50,6 +50,13 @@ def test_status_and_next(shop):
     assert groups == [["readme"], ["site"], ["sync"], ["site", "mobile"]]
     assert (status["health"], status["verified"]) == (57, ["cli"])
     assert ids(shop.json("map", "next")["nodes"]) == ["readme", "site", "sync"]
+    first = shop.run("map", "next", "--limit", "1").stdout
+    assert "fix: Write the flag" in first and "sync" not in first
+
+
+def test_affects_names_a_nodes_partners_by_strength(shop):
+    lines = [line.split()[0] for line in shop.run("map", "affects", "readme").stdout.splitlines()]
+    assert lines.index("must") < lines.index("site") < lines.index("should") < lines.index("docs")
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,13 @@ def test_related_memories_become_one_learning_and_come_back(repo):
     assert repo.json("consolidate", "--min-age-days", "0")["archived"] == 0
 
 
+async def test_an_agent_consolidates(repo):
+    ids = add_notes(repo, days_old=10)  # too young for the server's own upkeep
+    async with repo.mcp() as agent:
+        [group] = (await agent.call("consolidate", min_age_days=5))["groups"]
+    assert (group["memory_ids"], contents("archived_at")) == (ids, NOTES)
+
+
 @pytest.mark.parametrize(
     ("content", "fields"),
     [
