@@ -12,7 +12,7 @@ from anchorwatch.source.files import file_stamp, read_source
 from anchorwatch.source.git import GitError, git_output, git_paths, run_git
 
 MAX_COMMITS = 10_000  # of one file
-_CACHE_FORMAT = 3  # raise it when `Commit` changes, or `compare` gives other results
+_CACHE_FORMAT = 4  # raise it when `Commit` changes, or `compare` gives other results
 _LOG = (
     "log -z --raw --root --no-abbrev --no-renames --no-follow --date-order"
     " --no-show-signature --no-color --encoding=UTF-8 --format=%H%x00%aN%x00%at%x00%s"

@@ -78,9 +78,8 @@ class Outline:
         rows = [row for run in _shared_runs(self, data) for row in _rows_in(self, data, *run)]
         while True:
             parsed = _without(self, data, rows)
-            # A new error may come from leaving rows out, as when one holds the end of a comment.
-            is_spoilt = parsed.parsed.has_parsed_error and not self.parsed.has_parsed_error
-            followers = {} if is_spoilt else _followers(self, rows, parsed)
+            # An error may come from leaving rows out, as when one holds the end of a comment.
+            followers = {} if parsed.parsed.has_parsed_error else _followers(self, rows, parsed)
             if len(followers) == len(rows):
                 break
             rows = list(followers)

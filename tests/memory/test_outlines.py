@@ -86,6 +86,31 @@ def test_any_history(path, commits):
         newer = older
 
 
+MARKS = ["/*", "*/", "/* x */", "`", "{", "}", "(", '"""', '"', "=begin", "=end", "end"]
+
+
+@pytest.mark.parametrize("path", FORMS)
+@fuzzed(20)
+@given(st.lists(st.lists(st.tuples(st.integers(0, 60), st.sampled_from(MARKS)), max_size=3)))
+def test_a_broken_version_does_not_spoil_those_before_it(path, versions):
+    sound = render(path, [one for group in "-AB" for one in (group, *((n, 0) for n in "abcde"))])
+    outline = Outline.of(SourceFile(path, sound))
+    for strays in [*versions, []]:
+        lines = sound.splitlines()
+        for at, mark in strays:
+            lines.insert(at, mark.encode())
+        older = SourceFile(path, b"\n".join(lines))
+        outline, whole = outline.compared_to(older.data)[1], Outline.of(older)
+        assert older.has_parsed_error or outline.names == whole.names
+
+
+def test_a_class_that_an_error_hid_comes_back():
+    sound = render("a.rb", [one for group in "-AB" for one in (group, *((n, 0) for n in "abcde"))])
+    broken = sound.replace(b"class A\n", b"class A\n=end\n").replace(b"  def c", b"`\n  def c", 1)
+    outline = Outline.of(SourceFile("a.rb", broken)).compared_to(sound)[1]
+    assert outline.names == Outline.of(SourceFile("a.rb", sound)).names
+
+
 def test_only_the_surroundings_of_each_change_are_parsed():
     items = ["A", *((f"m{number}", 0) for number in range(200))]
     outline = Outline.of(SourceFile("a.py", render("a.py", items)))
@@ -99,6 +124,7 @@ def test_only_the_surroundings_of_each_change_are_parsed():
     ("path", "newer", "older", "names"),
     [
         ("a.js", ["x()", 0, "/* x */", 1, 2], ["x()", "/**", 0, "/* x */", 1, 2], ["f1", "f2"]),
+        ("a.js", [0, "/*", 1, 2, 3], [0, "/*", 1, "*/", 2, 3], ["f0", "f2", "f3"]),
         ("a.js", [0, "`", 1, 2], ["`", 0, "`", 1, 2], ["f1", "f2"]),
         ("a.py", [0, 1, '"""', 2, 3], [0, '"""', 1, '"""', 2, 3], ["f0", "f2", "f3"]),
     ],
