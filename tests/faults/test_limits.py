@@ -3,12 +3,11 @@
 import importlib
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
 
-from anchorwatch.drift.authoring import declaring
-from anchorwatch.drift.guard.actions import RunCommand
 from anchorwatch.memory.proposals import open_proposals
 from anchorwatch.memory.recall.embedding import current_embedder
 from anchorwatch.memory.store.database import writing
@@ -16,8 +15,8 @@ from anchorwatch.source import listing
 from anchorwatch.source.errors import BadInput
 from support import CHECKOUT, Repo, program
 from support.doors import Doors
-from support.drift import ban, guard
-from support.faults import stored_texts
+from support.drift import ban
+from support.faults import IS_LONG, stored_texts
 from support.lsp import Editor
 from support.model import use_model
 from support.stores import add
@@ -63,6 +62,7 @@ CONSTANTS = {
 UNITS = {"": 1, "KB": 2**10, "MB": 2**20, "GB": 2**30}
 MEMORY_CAP = 512 * 2**20
 HUGE = 2 * MEMORY_CAP
+COMMIT = "commit refs/heads/main\ncommitter t <t@example.com> {0} +0000\ndata <<E\n{0}\nE\n"
 
 
 def test_the_manual_states_the_limits_of_the_code():
@@ -175,23 +175,52 @@ def test_json_nested_too_deep_is_kept_as_text(capped):
 
 
 @pytest.mark.parametrize("opening", ["eval ", "sudo ", "( ", "echo $(", "true && ", "cat | "])
-def test_a_deeply_nested_command_hides_no_other(repo, opening):
+def test_a_deeply_nested_command_hides_no_other(repo, capped, opening):
     ban(repo, "git push --force")
     nested = opening * 2000 + "true" + ")" * 2000 * opening.count("(")
-    assert guard(repo, RunCommand(f"{nested}\ngit push --force", str(repo.root))).decision == "deny"
+    assert capped.denies_command(f"{nested}\ngit push --force")
 
 
-def test_too_many_files_or_anchors(repo, tmp_path, monkeypatch):
-    """These two limits are lowered: reaching the real ones would take minutes."""
-    monkeypatch.setattr(listing, "MAX_PLAIN_FILES", 2)
-    monkeypatch.setattr(declaring, "MAX_ANCHORS", 1)
+def test_too_many_anchors(repo, capped):
+    anchors = (
+        f"- {{name: r{n}, statement: Stop, gate: hard, violation_signal: [t{n}]}}\n"
+        for n in range(20_000)
+    )
+    repo.write({".anchorwatch/anchors.yaml": "anchors:\n" + "".join(anchors)})
+    assert "20,000" in capped.run("declare", "No pickle", "-s", "pickle", status=2).stderr
+    assert capped.denies("new.py", "t19999()\n")
+
+
+def test_too_many_files_outside_git(tmp_path, monkeypatch, capped):
+    """Only a long run makes that many files. A short one lowers the limit."""
     plain = Repo(tmp_path / "plain")
-    plain.write({f"{name}/file.py": "" for name in "abcde"})
-    with pytest.raises(BadInput, match="over 2 files"):
-        listing.list_files(plain.project.checkout)
-    ban(repo, "pickle")
-    with pytest.raises(BadInput, match="has 1 anchors"):
-        ban(repo, "marshal", name="another")
+    plain.write({"a.py": ""})
+    for folder in range(501 if IS_LONG else 2):
+        (plain.root / str(folder)).mkdir()
+        for name in range(1000):
+            (plain.root / f"{folder}/{name}.py").symlink_to("../a.py")
+    if IS_LONG:
+        doors = Doors(plain.root, *capped.command[:-1])
+        assert "500,000 files" in doors.run("try", "-s", "pickle", status=2).stderr
+        shutil.rmtree(plain.root)
+    else:
+        monkeypatch.setattr(listing, "MAX_PLAIN_FILES", 1000)
+        with pytest.raises(BadInput, match="over 1,000 files"):
+            listing.list_files(plain.project.checkout)
+
+
+def test_the_oldest_versions_of_a_large_file_are_left_out(repo, capped):
+    table = "".join(f"def t{n}():\n    return '{'x' * 2000}'\n" for n in range(4000))
+    with subprocess.Popen(
+        ["git", "fast-import", "--quiet"], cwd=repo.root, stdin=subprocess.PIPE
+    ) as git:
+        for number in range(140):
+            git.stdin.write(COMMIT.format(number).encode())
+            text = f"def f():\n    return {number}\n{table}"
+            git.stdin.write(f"M 644 inline a.py\ndata {len(text)}\n{text}\n".encode())
+    repo.git("reset", "-q", "--hard")
+    history = capped.json("why", "a.py::f")
+    assert 130 < history["commits"] < 140 and "left out" in history["note"]
 
 
 def test_a_query_is_matched_by_its_first_words(repo, capped):
@@ -229,8 +258,7 @@ def test_nothing_is_proposed_from_a_long_prompt(repo, tmp_path, capped):
 
 
 def test_the_oldest_commits_of_a_long_history_are_left_out(repo, capped):
-    commit = "commit refs/heads/main\ncommitter t <t@example.com> {0} +0000\ndata <<E\n{0}\nE\n"
-    stream = "".join(map((commit + "M 644 inline a.txt\ndata <<E\n{0}\nE\n").format, range(10_050)))
+    stream = "".join(map((COMMIT + "M 644 inline a.txt\ndata <<E\n{0}\nE\n").format, range(10_050)))
     subprocess.run(
         ["git", "fast-import", "--quiet"], cwd=repo.root, input=stream.encode(), check=True
     )

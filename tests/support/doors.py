@@ -38,8 +38,13 @@ class Doors:
 
     def denies(self, name, content):
         """Whether the hook stops an agent from writing the file."""
-        written = {"file_path": str(self.root / name), "content": content}
-        event = Events("claude", self.root).event(0, tool_name="Write", tool_input=written)
+        return self._denies("Write", file_path=str(self.root / name), content=content)
+
+    def denies_command(self, command):
+        return self._denies("Bash", command=command)
+
+    def _denies(self, tool, **arguments):
+        event = Events("claude", self.root).event(0, tool_name=tool, tool_input=arguments)
         return self.hook(event).get("permissionDecision") == "deny"
 
     def editor(self):
