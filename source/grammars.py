@@ -10,9 +10,11 @@ import os
 import sys
 from functools import cache
 from importlib.machinery import PathFinder
+from itertools import pairwise
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     import tree_sitter
@@ -26,9 +28,27 @@ def load_grammar(grammar: str) -> tree_sitter.Language:
     return loaded
 
 
-def parse(grammar: str, data: bytes, old: tree_sitter.Tree | None = None) -> tree_sitter.Tree:
+def parse(
+    grammar: str,
+    data: bytes,
+    old: tree_sitter.Tree | None = None,
+    gaps: Sequence[tuple[int, int]] = (),
+) -> tree_sitter.Tree:
+    """`gaps` are spans that the parser passes over, in order."""
     parser: tree_sitter.Parser = _binding("tree_sitter").Parser(load_grammar(grammar))
+    if gaps:
+        parser.included_ranges = _ranges_around(gaps, data)
     return parser.parse(data) if old is None else parser.parse(data, old)
+
+
+def _ranges_around(gaps: Sequence[tuple[int, int]], data: bytes) -> list[tree_sitter.Range]:
+    edges = [0, *(edge for gap in gaps for edge in gap), len(data)]
+    points = [(0, 0)]
+    for previous, edge in pairwise(edges):
+        row = points[-1][0] + data.count(b"\n", previous, edge)
+        points.append((row, edge - data.rfind(b"\n", 0, edge) - 1))
+    make = _binding("tree_sitter").Range
+    return [make(*points[at : at + 2], *edges[at : at + 2]) for at in range(0, len(edges), 2)]
 
 
 def _binding(package: str) -> Any:

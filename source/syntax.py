@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from anchorwatch.source.lineage import Lineage, Lineages
 
 _NEIGHBOUR_BYTES = 1000
+_MANY_COMMENTS = 200  # fewer take a few milliseconds at worst
 _MAX_UNFINISHED = 3  # comments in one file; a further one is left to the grammar
 _STRING_PARTS = (
     *("string_content", "escape_sequence", "string", "concatenated_string"),
@@ -51,7 +52,12 @@ class SourceFile:
         if self._tree is None and self.language.grammar:
             from anchorwatch.source.grammars import parse
 
-            self._tree = parse(self.language.grammar, self._with_line_feeds, self._stale_tree)
+            data, gaps = self._with_line_feeds, []
+            if self.language.name == "python" and data.count(b"#") > _MANY_COMMENTS:
+                from anchorwatch.source.comment_runs import comment_gaps
+
+                gaps = comment_gaps(data)
+            self._tree = parse(self.language.grammar, data, self._stale_tree, gaps)
             self._stale_tree = None
         return self._tree
 
