@@ -17,6 +17,13 @@ MAX_DEPTH = 50
 _VALUE_LENGTH = 100  # longer text counts as several values, or its aliases could fill the memory
 _TOO_DEEP = f"Values are nested over {MAX_DEPTH} deep. Flatten them."
 _CONFLICT = re.compile(r"^(?:<{7}|>{7})(?: |\r?$)", re.MULTILINE)
+_REMEDIES = {
+    r"^```": "Remove the lines of the Markdown code fence.",
+    r"^[ -]*+(?:\w+:)?[\xa0\u3000]": "Replace the no-break or full-width space with a plain one.",
+    r"^[ -]*+\w+\uff1a": "Replace the full-width colon with a plain colon and a space.",
+    r"^[^\t\n]*+\t.*\Z": "Indent with spaces, not tabs.",
+    r"": "Check the indentation, and quote text that starts with * or ! or contains ': '.",
+}
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -70,11 +77,9 @@ def _explained(path: str, text: str, error: yaml.YAMLError) -> YamlError:
     index = error.problem_mark.line
     if "nesting depth" in str(error.problem):  # libyaml's own limit, met while it looks ahead
         return YamlError(Problem(path, index + 1, _TOO_DEEP))
-    line = "".join(text.split("\n")[index : index + 1])
-    if "\t" in line:
-        remedy = "Indent with spaces, not tabs."
-    else:
-        remedy = "Check the indentation, and quote text that starts with * or ! or contains ': '."
+    # A line that was misread often fails only on the next.
+    near = "\n".join(text.split("\n")[max(index - 1, 0) : index + 1])
+    remedy = next(remedy for sign, remedy in _REMEDIES.items() if re.search(sign, near, re.M))
     return BadSyntax(Problem(path, index + 1, f"This is not valid YAML: {error.problem}. {remedy}"))
 
 
