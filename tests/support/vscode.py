@@ -123,9 +123,18 @@ class Window:
         return self.hover_card
 
     def actions(self, line, column):
-        self.go_to(line, column)
-        self.page.keyboard.press("Control+.")
-        return self.page.locator(".action-widget .monaco-list-row.action")
+        """VS Code's own request for the light bulb may cancel this one, which then shows none."""
+        actions = self.page.locator(".action-widget .monaco-list-row.action")
+        refusal = self.page.locator(".monaco-editor-overlaymessage", has_text="No code actions")
+        for _ in range(3):
+            self.go_to(line, column)
+            self.page.keyboard.press("Control+.")
+            expect(actions.or_(refusal).first).to_be_visible()
+            if actions.count():
+                return actions
+            self.page.keyboard.press("Escape")
+            expect(refusal).to_be_hidden()
+        raise AssertionError(f"No code actions at {line}:{column}")
 
     def act(self, line, column, title):
         action = self.actions(line, column).filter(has_text=title).first
