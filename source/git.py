@@ -106,6 +106,11 @@ def git_output(root: str, *arguments: str, timeout: float = _TIMEOUT) -> str:
         return ""
 
 
+def head_commit(root: str) -> str:
+    """Empty before the first commit."""
+    return git_output(root, "rev-parse", "-q", "--verify", "HEAD")
+
+
 def git_paths(root: str, *arguments: str) -> list[str]:
     return RunningGit(root, *arguments).paths()
 

@@ -85,12 +85,10 @@ def _uncommitted(
     from anchorwatch.drift.additions import added_in, check_changes
     from anchorwatch.drift.guard.moves import note_command
     from anchorwatch.drift.standing.revisions import changes_since, with_states
-    from anchorwatch.source.git import git_output
+    from anchorwatch.source.git import git_output, head_commit
 
     root = project.root
-    head = (
-        git_output(root, "rev-parse", "-q", "--verify", "HEAD") if project.checkout.git_dir else ""
-    )
+    head = head_commit(root) if project.checkout.git_dir else ""
     if not head:
         return _all_findings(project, rulebook), set()
     base = head

@@ -13,7 +13,7 @@ from collections import Counter
 from anchorwatch.drift.additions import added_in, by_anchor, check_changes
 from anchorwatch.drift.checker import check_source
 from anchorwatch.source.files import TooLarge
-from anchorwatch.source.git import git_output
+from anchorwatch.source.git import head_commit
 from anchorwatch.source.syntax import SourceFile
 
 TYPE_CHECKING = False
@@ -227,5 +227,4 @@ def _changed_at(path: str) -> float:
 
 
 def _commit(project: Project) -> str:
-    is_git = project.checkout.git_dir
-    return git_output(project.root, "rev-parse", "-q", "--verify", "HEAD") if is_git else ""
+    return head_commit(project.root) if project.checkout.git_dir else ""

@@ -1,13 +1,13 @@
 """Whether a commitment is being kept, by the commits and tags in its scope."""
 
 from anchorwatch.drift.anchors import Anchor
-from anchorwatch.source.git import git_output, git_paths
+from anchorwatch.source.git import git_output, git_paths, head_commit
 
 
 def last_kept(root: str, anchor: Anchor, since: float) -> float | None:
     """When the commitment was last kept, if that is after `since`. Raises GitError."""
     times = []
-    if anchor.kept_by != "tags" and git_output(root, "rev-parse", "-q", "--verify", "HEAD"):
+    if anchor.kept_by != "tags" and head_commit(root):
         log = ("log", "-z", "--name-only", "--format=/%ct", f"--since=@{int(since)} +0000")
         committed = 0
         for record in git_paths(root, *log):

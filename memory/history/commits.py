@@ -9,7 +9,7 @@ from zlib import adler32, crc32
 from anchorwatch.memory.home import read_cache, write_cache
 from anchorwatch.source.checkouts import Checkout
 from anchorwatch.source.files import file_stamp, read_source
-from anchorwatch.source.git import GitError, git_output, git_paths, run_git
+from anchorwatch.source.git import GitError, git_output, git_paths, head_commit, run_git
 
 MAX_COMMITS = 10_000  # of one file
 _CACHE_FORMAT = 4  # raise it when `Commit` changes, or `compare` gives other results
@@ -144,7 +144,7 @@ def listed_paths(root: str, *arguments: str) -> list[str]:
 
 @lru_cache(maxsize=32)
 def _resolve_head(root: str, shallow_file: str, stamps: object) -> Tip | None:
-    commit = git_output(root, "rev-parse", "--verify", "--quiet", "HEAD")
+    commit = head_commit(root)
     cut_at = (read_source(shallow_file) or b"").decode().split()
     return Tip(root, commit, frozenset(cut_at)) if commit else None
 
