@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from anchorwatch.memory.projects import Project
 
     Versions = dict[str, tuple[list[Finding], list[Finding]]]  # by path: before and after
+    Places = dict[tuple[str, str], Checked]  # the same, by anchor and path
     Files = dict[str, dict[str, list[str]]]  # by anchor and path: fingerprints
     Changes = dict[tuple[str, str], tuple[list[str], list[str]]]  # the same, before and after
 
@@ -66,7 +67,7 @@ def without_moves(
     if not session.id:
         ledger = _since_last_commit(project, rulebook) if added else _Ledger({}, "")
         return _not_moved(added, checked, ledger, project, rulebook)
-    if not (changes := _recounted(checked)):
+    if not (changes := _as_changes(_recounted(checked))):
         return added
     shared = session.shared_with_subagents()
     notes = shared.data.setdefault(project.root, {})
@@ -80,12 +81,7 @@ def without_moves(
 
 def changed_paths(checked: Sequence[Checked]) -> set[str]:
     """The files in which some anchor's number of findings changes."""
-    return {
-        path
-        for versions in _versions(checked).values()
-        for path, (old, new) in versions.items()
-        if len(old) != len(new)
-    }
+    return {path for _, path in _recounted(checked)}
 
 
 def note_command(
@@ -102,11 +98,7 @@ def note_command(
     of each removal that the command may have undone.
     """
     shared = session.shared_with_subagents()
-    uncommitted = {
-        (key, path): (_fingerprints(old), _fingerprints(new))
-        for key, versions in _versions(checked).items()
-        for path, (old, new) in versions.items()
-    }
+    uncommitted = _as_changes(_by_place(checked))
     if not session.id or not (uncommitted or project.root in shared.data):
         return set()
     ledger = _Ledger(shared.data.setdefault(project.root, {}), commit)
@@ -190,18 +182,26 @@ def _since_last_commit(project: Project, rulebook: Rulebook) -> _Ledger:
     ledger = _Ledger({}, commit)
     if commit:
         changes = changes_since(project.root, commit, rulebook, {})
-        ledger.note(_recounted(check_changes(changes, rulebook)))
+        ledger.note(_as_changes(_recounted(check_changes(changes, rulebook))))
     return ledger
 
 
-def _recounted(checked: Sequence[Checked]) -> Changes:
+def _recounted(checked: Sequence[Checked]) -> Places:
     """Only where the number of findings changes, since fingerprints take time."""
+    places = _by_place(checked).items()
+    return {place: (old, new) for place, (old, new) in places if len(old) != len(new)}
+
+
+def _by_place(checked: Sequence[Checked]) -> Places:
     return {
-        (key, path): (_fingerprints(old), _fingerprints(new))
+        (key, path): pair
         for key, versions in _versions(checked).items()
-        for path, (old, new) in versions.items()
-        if len(old) != len(new)
+        for path, pair in versions.items()
     }
+
+
+def _as_changes(places: Places) -> Changes:
+    return {place: (_fingerprints(old), _fingerprints(new)) for place, (old, new) in places.items()}
 
 
 def _versions(checked: Sequence[Checked]) -> dict[str, Versions]:
