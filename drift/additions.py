@@ -54,8 +54,8 @@ def added_in(checked: Sequence[Checked]) -> list[Finding]:
     added = []
     for edited, fresh in unpaired:
         added += _without_edits([finding for finding in fresh if finding in not_moved], edited)
-    if len(checked) > 1:
-        shuffled = {key for key in by_anchor(added) if _is_only_shuffled(key, checked)}
+    if added and len(checked) > 1:
+        shuffled = _only_shuffled(added, checked)
         added = [finding for finding in added if finding.anchor.key not in shuffled]
     return sorted(added, key=lambda finding: (finding.path, finding.start))
 
@@ -77,11 +77,15 @@ def _with_befores(
     return checked
 
 
-def _is_only_shuffled(key: str, checked: Sequence[Checked]) -> bool:
-    """Whether each finding was there before. A file that gives and takes looks merely edited."""
-    old = [finding for before, _ in checked for finding in before if finding.anchor.key == key]
-    new = [finding for _, after in checked for finding in after if finding.anchor.key == key]
-    return len(new) <= len(old) and not _unpaired(old, new)[1]
+def _only_shuffled(added: list[Finding], checked: Sequence[Checked]) -> set[str]:
+    """The anchors whose findings all existed before. A file that gives and takes looks edited."""
+    old = by_anchor([finding for before, _ in checked for finding in before])
+    new = by_anchor([finding for _, after in checked for finding in after])
+    return {
+        key
+        for key in by_anchor(added)
+        if len(new[key]) <= len(old.get(key, ())) and not _unpaired(old[key], new[key])[1]
+    }
 
 
 def _unpaired(old: list[Finding], new: list[Finding]) -> tuple[list[Finding], list[Finding]]:
